@@ -61,6 +61,8 @@ typedef struct pm_source {
   pm_cache *cache;           /* May be NULL. */
   /* Whether to add decoded pages to the cache. Readers search the cache even if this is false. */
   bool keep_pages;
+  /* Whether the read is likely to end in the middle of a page, whose rest is then not needed. */
+  bool stops_early;
   /* Counts the bytes and pages read. A page is the least that a format can skip. May be NULL. */
   pm_counters *counters;
 } pm_source;
@@ -183,6 +185,10 @@ struct pm_format {
    * `start` and `count`, but their `picks` may differ. */
   paimon_status (*read_column)(paimon_vector **out, pm_group_reader *reader, size_t column,
                                const pm_window *window, paimon_error *err);
+  /* Estimates how many stored bytes `read_column` would decompress to give `row`, without reading
+   * the file. It is 0 if they are cached, or if the column is best left to this reader. Otherwise a
+   * new reader of the group can read the row as quickly. This member may be NULL. */
+  size_t (*row_cost)(pm_group_reader *reader, size_t column, int64_t row);
   /* Accepts NULL. */
   void (*close_group)(pm_group_reader *reader);
   /* Like pm_source_visit, but may leave out rows that fail `prefilter`. Before it visits a batch,

@@ -43,6 +43,15 @@ typedef struct pq_data_page {
  * the page that the caller needs, or 1 for all. */
 paimon_status pm_pq_column_open_page(pq_data_page *out, pq_column *column, pq_reading *reading,
                                      size_t page, double share, paimon_error *err);
+/* Whether all of the page has been decompressed. If not, its values are PLAIN. */
+static inline bool pq_page_is_whole(const pq_raw_page *page) {
+  return page->bytes.size == (size_t)page->header.plain_size;
+}
+
+/* Decompresses more of a page that was opened in part, until its values have `size` bytes or all.
+ */
+paimon_status pm_pq_data_page_extend(pq_data_page *page, pq_reading *reading, size_t size,
+                                     paimon_error *err);
 /* Sets the page's number of non-NULL values, and loads the dictionary if the page needs it. */
 paimon_status pm_pq_column_set_count(pq_data_page *page, pq_column *column, pq_reading *reading,
                                      size_t count, paimon_error *err);

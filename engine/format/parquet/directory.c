@@ -6,7 +6,43 @@ static void add(pq_directory *directory, pq_location location) {
   pm_buffer_append(&directory->locations, &location, sizeof location);
 }
 
+/* Reads the next field if it has the next id and the given type, and a number of up to 7 bytes.
+ * There must be 8 bytes to read at `*next`. */
+static inline bool read_usual_field(int64_t *out, const uint8_t **next, pm_thrift_type type) {
+  const uint64_t word = pm_load_le64(*next);
+  const uint64_t last_bytes = ~word & UINT64_C(0x8080808080808000);
+  if ((word & 0xFF) != (0x10U | type) || last_bytes == 0) {
+    return false;
+  }
+  /* Keep the varint's bytes, and close the gaps between their 7-bit groups by pairs. */
+  uint64_t value = (word & (last_bytes ^ (last_bytes - 1))) >> 8;
+  value = (value & UINT64_C(0x007F007F007F007F)) | (value & UINT64_C(0x7F007F007F007F00)) >> 1;
+  value = (value & UINT64_C(0x00003FFF00003FFF)) | (value & UINT64_C(0x3FFF00003FFF0000)) >> 2;
+  value = (value & UINT64_C(0x000000000FFFFFFF)) | (value & UINT64_C(0x0FFFFFFF00000000)) >> 4;
+  *out = pm_zigzag_decode(value);
+  *next += __builtin_ctzll(last_bytes) / 8 + 1;
+  return true;
+}
+
+/* A lookup parses hundreds of locations for each column, so those that are laid out as all known
+ * writers do it take this short cut. It returns false, and reads nothing, for any other. */
+static inline bool parse_usual_location(pq_location *out, pm_input *in) {
+  enum { LONGEST = 3 * 8 + 1 };
+  const uint8_t *next = in->next;
+  if (in->left < LONGEST || !read_usual_field(&out->extent.offset, &next, PM_THRIFT_I64) ||
+      !read_usual_field(&out->extent.size, &next, PM_THRIFT_I32) ||
+      !read_usual_field(&out->first_row, &next, PM_THRIFT_I64) || *next != 0) {
+    return false;
+  }
+  pm_input_bytes(in, (size_t)(next + 1 - in->next));
+  return true;
+}
+
 static pq_location parse_location(pm_input *in) {
+  pq_location usual;
+  if (parse_usual_location(&usual, in)) {
+    return usual;
+  }
   int64_t numbers[4] = {-1, -1, -1, -1};
   PM_THRIFT_FIELDS (in, field) {
     numbers[field.id < PM_COUNT(numbers) ? field.id : 0] = pm_thrift_integer(in, field);
@@ -19,6 +55,8 @@ static bool parse_locations(pq_directory *directory, pm_input *in, size_t count,
                             const pq_chunk *chunk, int64_t rows) {
   int64_t end = chunk->start;
   int64_t row = 0;
+  /* A location takes at least 7 bytes, so a damaged count cannot make this allocate much. */
+  pm_buffer_reserve(&directory->locations, (PM_MIN(count, in->left / 7) + 1) * sizeof(pq_location));
   for (size_t i = 0; i < count; i++) {
     const pq_location location = parse_location(in);
     const pq_extent extent = location.extent;

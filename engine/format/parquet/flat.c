@@ -62,8 +62,12 @@ static paimon_status open_page(pq_flat *flat, pq_reading *reading, double share,
 }
 
 static paimon_status need_open(pq_flat *flat, pq_reading *reading, paimon_error *err) {
+  if (flat->decoded != NULL) {
+    return PAIMON_OK;
+  }
   const paimon_status status =
-      flat->open != NULL || flat->decoded != NULL ? PAIMON_OK : open_page(flat, reading, 1, err);
+      flat->open != NULL ? pm_pq_data_page_extend(&flat->open->data, reading, SIZE_MAX, err)
+                         : open_page(flat, reading, 1, err);
   if (status != PAIMON_OK) {
     close_page(flat);
   }
@@ -152,20 +156,6 @@ static paimon_status append_range(paimon_vector **out, const paimon_vector *from
   return pm_vector_append_range(*out, from, start, count, err);
 }
 
-static paimon_status read_range(paimon_vector **out, pq_flat *flat, pq_reading *reading,
-                                int64_t first, size_t total, paimon_error *err) {
-  for (size_t done = 0; done < total;) {
-    PM_TRY(pm_size_limit_check_vector(reading->limit, *out, err));
-    const int64_t row = first + (int64_t)done;
-    seek(flat, reading, row);
-    PM_TRY(need_decoded(flat, reading, err));
-    const size_t count = PM_MIN(total - done, (size_t)(flat->end - row));
-    PM_TRY(append_range(out, flat->decoded, (size_t)(row - flat->start), count, total, err));
-    done += count;
-  }
-  return PAIMON_OK;
-}
-
 /* Whether to decode the whole page and cache it, though few rows are wanted. That costs several
  * times as much as one row, so we do it only if the cache shows an earlier request for the page. */
 static bool worth_keeping(pq_flat *flat, pq_reading *reading) {
@@ -174,18 +164,85 @@ static bool worth_keeping(pq_flat *flat, pq_reading *reading) {
   return reading->source->keep_pages && pm_cache_seen(reading->source->cache, key);
 }
 
+/* Decodes `count` rows of the current page from `row` on, and decompresses no more than they need.
+ * Leaves `*out` NULL unless the page has PLAIN values of one width and no NULLs, and some of it is
+ * still compressed. */
+static paimon_status decode_part(paimon_vector **out, pq_flat *flat, pq_reading *reading,
+                                 size_t row, size_t count, paimon_error *err) {
+  const pq_node *leaf = flat->column.conversion.node;
+  if (flat->decoded != NULL || leaf->physical == PQ_BYTE_ARRAY || leaf->physical == PQ_BOOLEAN) {
+    return PAIMON_OK;
+  }
+  if (flat->open == NULL) {
+    if (worth_keeping(flat, reading)) {
+      return PAIMON_OK;
+    }
+    const paimon_status status = open_page(flat, reading, 0, err);
+    if (status != PAIMON_OK) {
+      close_page(flat); /* Long levels may have been cut short, so the whole page gets a try. */
+      return status == PAIMON_CORRUPT ? PAIMON_OK : status;
+    }
+  }
+  pq_data_page *page = &flat->open->data;
+  if (pq_page_is_whole(page->raw) || flat->open->validity != NULL) {
+    return PAIMON_OK;
+  }
+  const size_t width = (size_t)leaf->width;
+  PM_TRY(pm_pq_data_page_extend(page, reading, (row + count) * width, err));
+  pq_values part = page->values;
+  const size_t skipped = PM_MIN(row * width, part.bytes.size);
+  part.bytes = (pm_slice){part.bytes.data + skipped, part.bytes.size - skipped};
+  part.count = count;
+  return pm_pq_values_decode(out, &part, err);
+}
+
+static paimon_status read_range(paimon_vector **out, pq_flat *flat, pq_reading *reading,
+                                int64_t first, size_t total, paimon_error *err) {
+  for (size_t done = 0; done < total;) {
+    PM_TRY(pm_size_limit_check_vector(reading->limit, *out, err));
+    const int64_t row = first + (int64_t)done;
+    seek(flat, reading, row);
+    const size_t count = PM_MIN(total - done, (size_t)(flat->end - row));
+    if (reading->source->stops_early && count == total) {
+      PM_TRY(decode_part(out, flat, reading, (size_t)(row - flat->start), count, err));
+      if (*out != NULL) {
+        return PAIMON_OK;
+      }
+    }
+    PM_TRY(need_decoded(flat, reading, err));
+    PM_TRY(append_range(out, flat->decoded, (size_t)(row - flat->start), count, total, err));
+    done += count;
+  }
+  return PAIMON_OK;
+}
+
+/* Like pick, for a page that is decompressed in part. If that part is too short, it gets longer. */
+static paimon_status pick_from_part(paimon_vector **out, pq_open_page *page, pq_reading *reading,
+                                    const uint32_t *rows, size_t count, paimon_error *err) {
+  enum { LEAST_GROWTH = 8 << 10 };
+  for (;;) {
+    uint32_t positions[FEW_PICKS];
+    memcpy(positions, rows, count * sizeof *rows);
+    page->ranked = page->rank = 0;
+    const paimon_status status = pick(out, page, positions, count, err);
+    if (status != PAIMON_CORRUPT || pq_page_is_whole(page->data.raw)) {
+      return status;
+    }
+    const size_t size = page->data.values.bytes.size;
+    PM_TRY(pm_pq_data_page_extend(&page->data, reading, size + size / 4 + LEAST_GROWTH, err));
+  }
+}
+
 /* Serves a point lookup: decompresses only as far as the rows need, decodes them, and closes the
  * page so that the next column reuses its memory. If that fails, `*out` stays NULL and the caller
  * decodes the whole page, which gives the rows or reports the damage. */
 static paimon_status pick_and_close(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                                     const uint32_t *rows, size_t count, paimon_error *err) {
-  uint32_t positions[FEW_PICKS];
   flat->picked_once = true;
-  memcpy(positions, rows, count * sizeof *rows);
   const double share = (rows[count - 1] + 1.0) / (double)(flat->end - flat->start);
   paimon_status status = open_page(flat, reading, share, err);
   if (status == PAIMON_OK && pm_pq_values_can_pick(&flat->open->data.values)) {
-    status = pick(out, flat->open, positions, count, err);
+    status = pick_from_part(out, flat->open, reading, rows, count, err);
   } else if (status == PAIMON_OK && flat->open->data.values.encoding != PQ_PLAIN) {
     return PAIMON_OK; /* The page stays open, since the caller is about to decode all of it. */
   }
@@ -294,4 +351,27 @@ paimon_status pm_pq_flat_read(paimon_vector **out, pq_flat *flat, pq_reading *re
   *out = NULL;
   PM_TRY(pm_pq_column_need_directory(&flat->column, reading, err));
   return pm_release_if_failed(out, read_window(out, flat, reading, window, err));
+}
+
+size_t pm_pq_flat_cost(pq_flat *flat, pq_reading *reading, int64_t row) {
+  enum { USUAL_PAGE_ROWS = 20000, USUAL_PAGE_LIMIT = 1 << 20 };
+  pq_column *column = &flat->column;
+  row -= pq_group_start(reading);
+  if (row < flat->end) {
+    return 0;
+  }
+  if (column->directory == NULL) {
+    column->directory = pm_pq_directory_cached(reading, column->conversion.node);
+  }
+  if (column->directory == NULL || column->directory->page_count == 0) {
+    const pq_chunk *chunk = pq_chunk_of(reading, column->conversion.node);
+    const int64_t pages = pq_group_rows(reading) / USUAL_PAGE_ROWS + 1;
+    return (size_t)PM_MAX(PM_MIN(chunk->size / pages, (int64_t)USUAL_PAGE_LIMIT), (int64_t)1);
+  }
+  const size_t page = pm_pq_directory_find(column->directory, row);
+  const void *cached =
+      pm_cache_get(reading->source->cache, pq_page_key(column, reading, page, false));
+  const bool is_cached = cached != NULL;
+  pm_release(cached);
+  return is_cached ? 0 : (size_t)pq_location_at(column->directory, page)->extent.size;
 }

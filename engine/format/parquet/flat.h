@@ -17,4 +17,6 @@ typedef struct pq_flat {
 
 paimon_status pm_pq_flat_read(paimon_vector **out, pq_flat *flat, pq_reading *reading,
                               const pm_window *window, paimon_error *err);
+/* Implements pm_format.row_cost. */
+size_t pm_pq_flat_cost(pq_flat *flat, pq_reading *reading, int64_t row);
 void pm_pq_flat_release(pq_flat *flat);

@@ -3,6 +3,7 @@
 #include "engine/base/limits.h"
 #include "engine/format/parquet/thrift.h"
 #include "engine/io/codec/crc32.h"
+#include "engine/io/codec/zstd/prefix.h"
 
 void pm_pq_reading_release(pq_reading *reading) {
   pm_codec_state_release(&reading->codec);
@@ -142,6 +143,13 @@ static paimon_status decompress(uint8_t *to, size_t expected, pm_codec_state *st
              : pm_corrupt(err, "a page holds %zu bytes instead of %zu", size, expected);
 }
 
+static void end_decoding(void *self) {
+  pq_raw_page *page = self;
+  pm_zstd_prefix_free(page->decoder);
+  page->decoder = NULL;
+  pm_buffer_release(&page->stored);
+}
+
 /* Allocates a page. It avoids pm_object_new, which would spend time on zeroing the bytes. */
 static pq_raw_page *raw_page_new(const pq_page_header *header) {
   const size_t size = (size_t)header->plain_size;
@@ -150,41 +158,70 @@ static pq_raw_page *raw_page_new(const pq_page_header *header) {
   if (page != NULL) {
     *page = (pq_raw_page){.header = *header, .bytes = {(uint8_t *)page + end - size, size}};
     atomic_init(&page->object.owners, 1);
+    page->object.clear = end_decoding;
     memset((uint8_t *)page + end, 0, PM_PADDING);
   }
   return page;
 }
 
-/* How many bytes of the page to decompress. Stopping early would miss damage further on, so it is
- * allowed only if the page has a checksum, which covers all of its stored bytes. */
-static size_t wanted_size(const pq_page_header *header, int32_t compression, double share) {
-  enum { ZSTD_BLOCK = 128 << 10, SLACK = 4 << 10 };
-  const size_t size = (size_t)header->plain_size;
-  const bool may_cut = compression == PQ_ZSTD && header->has_checksum &&
-                       header->encoding == PQ_PLAIN && size > ZSTD_BLOCK;
-  return may_cut ? PM_MIN(size, (size_t)((double)size * share) + SLACK) : size;
+/* The size of the levels of a version 2 page, which are never compressed. */
+static size_t uncompressed_levels(const pq_page_header *header) {
+  return header->type == PQ_DATA_PAGE_V2 ? (size_t)header->repeats + (size_t)header->definitions
+                                         : 0;
 }
 
-/* Decompresses `body` into the page. If it stops early, it shortens `page->bytes`. */
-static paimon_status unpack(pq_raw_page *page, pm_slice body, pm_codec_state *state,
+/* Stopping early would miss damage further on, so it is allowed only if the page has a checksum,
+ * which covers all of its stored bytes. */
+static bool may_stop_early(const pq_page_header *header, int32_t compression) {
+  enum { SMALL_PAGE = 16 << 10 };
+  return compression == PQ_ZSTD && header->has_checksum && header->encoding == PQ_PLAIN &&
+         header->plain_size > SMALL_PAGE;
+}
+
+paimon_status pm_pq_page_extend(pq_raw_page *page, pq_reading *reading, size_t wanted,
+                                paimon_error *err) {
+  const size_t size = (size_t)page->header.plain_size;
+  wanted = PM_MIN(wanted, size);
+  if (wanted <= page->bytes.size) {
+    return PAIMON_OK;
+  }
+  const size_t levels = uncompressed_levels(&page->header);
+  uint8_t *to = (uint8_t *)page->bytes.data + levels;
+  size_t ready;
+  if (page->decoder == NULL || !pm_zstd_prefix_extend(page->decoder, wanted - levels, &ready)) {
+    pm_zstd_prefix_free(page->decoder);
+    page->decoder = NULL;
+    ready = size - levels;
+    PM_TRY(decompress(to, ready, &reading->codec, PQ_ZSTD, page->frame, err));
+  }
+  page->bytes.size = levels + ready;
+  memset(to + ready, 0, PM_PADDING);
+  if (page->bytes.size == size) {
+    end_decoding(page);
+  }
+  return PAIMON_OK;
+}
+
+/* Decompresses `body`, which lies in `reading->scratch`, into the page. If it stops early, it
+ * shortens `page->bytes`, and the page takes over the scratch buffer. */
+static paimon_status unpack(pq_raw_page *page, pm_slice body, pq_reading *reading,
                             int32_t compression, double share, paimon_error *err) {
-  const pq_page_header *header = &page->header;
-  /* The levels of a version 2 page are never compressed. */
-  const size_t levels =
-      header->type == PQ_DATA_PAGE_V2 ? (size_t)header->repeats + (size_t)header->definitions : 0;
+  enum { SLACK = 2 << 10 }; /* Allows for levels, and for strings of unequal lengths. */
+  const size_t levels = uncompressed_levels(&page->header);
+  const size_t size = page->bytes.size;
   uint8_t *to = (uint8_t *)page->bytes.data;
   pm_copy(to, body.data, levels);
-  pm_partial rest = {.to = to + levels,
-                     .size = page->bytes.size - levels,
-                     .from = {body.data + levels, body.size - levels}};
-  const size_t wanted = wanted_size(header, compression, share);
-  if (wanted >= rest.size) {
-    return decompress(rest.to, rest.size, state, compression, rest.from, err);
+  const pm_slice frame = {body.data + levels, body.size - levels};
+  const size_t wanted = levels + (size_t)((double)(size - levels) * share) + SLACK;
+  if (wanted >= size || !may_stop_early(&page->header, compression)) {
+    return decompress(to + levels, size - levels, &reading->codec, compression, frame, err);
   }
-  PM_TRY(pm_decompress_until(&rest, wanted, state, err));
-  page->bytes.size = levels + rest.ready;
-  memset(to + page->bytes.size, 0, PM_PADDING);
-  return PAIMON_OK;
+  page->stored = reading->scratch;
+  reading->scratch = (pm_buffer){0};
+  page->frame = frame;
+  page->decoder = pm_zstd_prefix_new(to + levels, size - levels, frame);
+  page->bytes.size = levels;
+  return pm_pq_page_extend(page, reading, wanted, err);
 }
 
 paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_chunk *chunk,
@@ -208,9 +245,8 @@ paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_c
   if (page == NULL) {
     return pm_no_memory_for(err, "a page", header.plain_size);
   }
-  const paimon_status status =
-      unpack(page, body, &reading->codec, header.compressed ? chunk->compression : PQ_UNCOMPRESSED,
-             share, err);
+  const paimon_status status = unpack(
+      page, body, reading, header.compressed ? chunk->compression : PQ_UNCOMPRESSED, share, err);
   if (status != PAIMON_OK) {
     pm_release(page);
     return status;

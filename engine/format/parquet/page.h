@@ -62,9 +62,16 @@ typedef struct pq_raw_page {
   pq_page_header header;
   /* The values come last, so we align the end to 16 bytes. PM_PADDING bytes follow it. */
   pm_slice bytes;
+  /* Private. While `bytes` is only the start of the page, these let pm_pq_page_extend go on. */
+  pm_buffer stored;
+  pm_slice frame; /* The compressed part of `stored`. */
+  struct pm_zstd_prefix *decoder;
 } pq_raw_page;
 
 /* Reads the page at `where`. `share` is the leading fraction of the page that the caller needs, or
  * 1 for all. A page of PLAIN values may be decompressed only a little beyond that point. */
 paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_chunk *chunk,
                               pq_extent where, double share, paimon_error *err);
+/* Decompresses more of the page, until it has `wanted` bytes or all. */
+paimon_status pm_pq_page_extend(pq_raw_page *page, pq_reading *reading, size_t wanted,
+                                paimon_error *err);

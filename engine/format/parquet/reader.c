@@ -66,6 +66,18 @@ static paimon_status read_column(paimon_vector **out, pm_group_reader *reader, s
                    err, "column '%s'", field->name);
 }
 
+static size_t row_cost(pm_group_reader *reader, size_t column, int64_t row) {
+  const pm_source *source = reader->reading.source;
+  column_reader *state = &reader->columns[column];
+  paimon_error ignored; /* The error is reported when the column is read. */
+  if (state->kind == UNOPENED &&
+      open_column(state, &pq_footer_of(source)->schema, &source->columns->fields[column],
+                  &ignored) != PAIMON_OK) {
+    return 0;
+  }
+  return state->kind == FLAT ? pm_pq_flat_cost(&state->flat, &reader->reading, row) : 0;
+}
+
 static void close_group(pm_group_reader *reader) {
   if (reader == NULL) {
     return;
@@ -109,6 +121,7 @@ const pm_format pm_parquet_format = {
     .prune = pm_pq_prune,
     .open_group = open_group,
     .read_column = read_column,
+    .row_cost = row_cost,
     .close_group = close_group,
     .locate_indexes = pm_pq_locate_indexes,
     .locate = pm_pq_locate,

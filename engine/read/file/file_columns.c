@@ -313,3 +313,11 @@ paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *c
   }
   return PAIMON_OK;
 }
+
+size_t pm_file_columns_cost(const pm_file_columns *columns, const pm_format *format,
+                            pm_group_reader *reader, size_t position, int64_t row) {
+  const slot_source *s = &columns->sources[position];
+  return s->stored == PM_ABSENT || s->has_descriptors || format->row_cost == NULL
+             ? 0
+             : format->row_cost(reader, s->stored, row);
+}

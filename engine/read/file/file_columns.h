@@ -28,3 +28,7 @@ paimon_status pm_file_columns_adapt(pm_file_columns *columns, pm_arena *arena,
 paimon_status pm_file_columns_read(paimon_vector **out, const pm_file_columns *columns,
                                    const pm_format *format, pm_group_reader *reader,
                                    size_t position, const pm_window *window, paimon_error *err);
+/* Gives pm_format.row_cost for the slot at `position`, or 0 if the file does not store its values.
+ */
+size_t pm_file_columns_cost(const pm_file_columns *columns, const pm_format *format,
+                            pm_group_reader *reader, size_t position, int64_t row);

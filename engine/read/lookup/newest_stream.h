@@ -1,5 +1,5 @@
 /* Reads a single key from overlapping runs without merging them. The files are searched newest
- * first, and those older than the first that has the key are never opened. */
+ * first, until one has the key. Large files are searched several at a time, on other threads. */
 #pragma once
 
 #include "engine/read/merge/merge_stream.h"
