@@ -119,7 +119,7 @@ def test_partial_aggregates(shop, sql):
         "SELECT hex(name), count(*), count(amount), avg(amount), sum(amount), max(at) FROM {} GROUP BY 1",
         "SELECT hex(name), total(amount), sum(id) FILTER (WHERE region) FROM {} GROUP BY 1",
         "SELECT count(DISTINCT hex(city)), count(*) FILTER (WHERE hex(name) > '61') FROM {}",
-        "SELECT count(*), sum(amount) FROM {} WHERE id < 0 AND hex(name) > ''",
+        "SELECT count(*), sum(price * amount) FROM {} WHERE id < 0 AND hex(name) > ''",
         "SELECT count(*) FROM {} WHERE id < 0 GROUP BY (SELECT count(*) FROM regions)",
     ],
 )
@@ -356,6 +356,22 @@ def test_an_overflow_is_the_same_error(shop, key):
     assert rewrite(shop, sql) != sql
     with pytest.raises(sqlite3.OperationalError, match="integer overflow"):
         shop.execute(rewrite(shop, sql)).fetchall()
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT {} FROM sales JOIN shops USING (shop) WHERE hex(name) = ''",
+        "SELECT {} FILTER (WHERE hex(name) = '') FROM sales JOIN shops USING (shop)",
+        "SELECT {} FROM sales WHERE hex(city) = 'none'",
+        "SELECT {} FROM sales GROUP BY shop HAVING hex(shop) = '' AND count(*) > 0",
+        "SELECT * FROM (SELECT shop, {} FROM sales GROUP BY 1) WHERE shop = 9",
+    ],
+)
+def test_rows_that_are_left_out_do_not_overflow(shop, sql):
+    sql = sql.format("sum(amount + 9223372036854775000)")
+    assert rewrite(shop, sql) != sql
+    assert shop.execute(rewrite(shop, sql)).fetchall() == shop.execute(sql).fetchall()
 
 
 def test_a_total_over_a_join_never_overflows(shop):

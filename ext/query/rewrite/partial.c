@@ -74,6 +74,10 @@ static paimon_status plan_sum(partial_call *out, planning *p, const sql_expr *fi
                    call->span.start);
   }
   /* The inner part of a join has aggregates of its own, which must not fail where this cannot. */
+  if (p->plan->source == NULL && may_overflow(call) &&
+      (p->plan->outer_where.count > 0 || out->keeps_filter)) {
+    return decline(p->err, "a sum might overflow on rows that SQLite would leave out");
+  }
   const bool is_total = p->plan->source == NULL && strcmp(call->name, "sum") != 0;
   TRY(add(&out->value, p, is_total ? ITEM_TOTAL : ITEM_SUM, call->arguments[0], filter));
   return strcmp(call->name, "avg") == 0

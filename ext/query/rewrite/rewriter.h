@@ -170,6 +170,8 @@ bool has_bare_column(const sql_select *select);
 bool may_be_unknown_aggregate(const sql_expr *expr, rewriter *r);
 /* Whether an aggregate call is count, sum, total, avg, min or max. */
 bool is_combinable(const sql_expr *call);
+/* Whether `expr` is a call of sum that may fail, because it may add integers. */
+bool may_overflow(const sql_expr *expr);
 /* Whether the select calls a function that would notice if equal rows were combined. */
 bool must_see_every_row(const sql_select *select, rewriter *r);
 bool reads_one_table(const sql_select *select);

@@ -21,6 +21,33 @@ bool is_combinable(const sql_expr *call) {
   return false;
 }
 
+static bool is_real(const sql_expr *expr) {
+  if (expr->kind == SQL_COLUMN && expr->source->table != NULL && expr->column != SQL_ROWID) {
+    const form shown = table_column_form(expr->source->table, expr->column);
+    return shown == FORM_REAL || shown == FORM_DECIMAL;
+  }
+  return (expr->kind == SQL_ADD || expr->kind == SQL_SUBTRACT || expr->kind == SQL_MULTIPLY ||
+          expr->kind == SQL_DIVIDE) &&
+         (is_real(expr->arguments[0]) || is_real(expr->arguments[1]));
+}
+
+bool may_overflow(const sql_expr *expr) {
+  return expr->kind == SQL_AGGREGATE && strcmp(expr->name, "sum") == 0 &&
+         expr->argument_count == 1 && !is_real(expr->arguments[0]);
+}
+
+static bool cannot_overflow(sql_expr *expr, void *state) {
+  (void)state;
+  return !may_overflow(expr);
+}
+
+/* SQLite applies such a term of HAVING before it aggregates. */
+static bool has_term_without_aggregate(const sql_expr *having) {
+  return having->kind == SQL_AND ? has_term_without_aggregate(having->arguments[0]) ||
+                                       has_term_without_aggregate(having->arguments[1])
+                                 : !expr_contains(having, SQL_AGGREGATE);
+}
+
 static bool is_understood(sql_expr *expr, void *state) {
   return !may_be_unknown_aggregate(expr, state);
 }
@@ -108,6 +135,11 @@ static paimon_status try_whole(replacement plan, rewriter *r, setting place, pai
       (select->is_aggregate ? select->group_count > 0 && !select->is_distinct : true);
   const paimon_status status = adopt_with_order(plan, may_take_order, r, err);
   if (status != PAIMON_UNSUPPORTED || !plan.takes_having) {
+    return status;
+  }
+  /* The inner part must not fail on a group that SQLite would never have added up. */
+  if (has_term_without_aggregate(select->having) &&
+      !sql_walk_select(select, cannot_overflow, NULL)) {
     return status;
   }
   plan.takes_having = false;
