@@ -7,6 +7,9 @@
 /* It is a shared object (engine/base/object.h), and thread-safe. */
 typedef struct pm_threshold pm_threshold;
 
+/* A threshold takes at most about this much memory for each wanted row. */
+enum { PM_THRESHOLD_ROW_BYTES = 300 };
+
 /* The order is that of a paimon_sort_key, and `limit` rows are wanted, which is at least 1. */
 paimon_status pm_threshold_new(pm_threshold **out, size_t column, paimon_layout layout,
                                bool is_descending, size_t limit, paimon_error *err);

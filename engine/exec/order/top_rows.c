@@ -19,6 +19,7 @@ enum {
   SAMPLE_ROWS = 2048, /* From each end of a large file, unless the limit is higher. */
   /* With fewer rows for each winner, a fetch would decode every page anyway. */
   ROWS_PER_WINNER = 2048,
+  LEAST_BYTES = 64 << 10, /* The threshold may take this much however small the budget is. */
 };
 
 typedef struct search {
@@ -27,7 +28,7 @@ typedef struct search {
   size_t limit;
   int64_t stored_rows;
   pm_arena arena;
-  pm_threshold *threshold; /* NULL if the first key is the locator. */
+  pm_threshold *threshold; /* NULL if the first key is the locator, or memory is short. */
 
   const pm_section *sampled;
   const pm_predicate *pruning; /* The threshold, for the statistics in manifests. */
@@ -170,7 +171,8 @@ static paimon_status take_sample(search *s, paimon_error *err) {
 
 static paimon_status start_threshold(search *s, paimon_error *err) {
   const paimon_sort_key *key = s->request->keys;
-  if (key->column == PAIMON_ROW_LOCATOR) {
+  const size_t most_bytes = PM_MAX((size_t)s->store->context->memory / 8, (size_t)LEAST_BYTES);
+  if (key->column == PAIMON_ROW_LOCATOR || s->limit > most_bytes / PM_THRESHOLD_ROW_BYTES) {
     return PAIMON_OK;
   }
   const paimon_type *type = s->store->schema->row->fields[key->column].type;
