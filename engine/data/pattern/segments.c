@@ -137,11 +137,10 @@ AVX2 static ALWAYS_INLINE size_t find_avx2(const pm_pattern_segment *segment, co
         _mm256_and_si256(byte_fits(segment, 0, text), byte_fits(segment, size - 1, text));
     uint32_t candidates =
         (uint32_t)_mm256_movemask_epi8(_mm256_and_si256(ends, byte_fits(segment, size / 2, text)));
+    const size_t positions = PM_MIN(end - size - from + 1, (size_t)32);
+    candidates &= (uint32_t)((UINT64_C(1) << positions) - 1);
     for (; candidates != 0; candidates &= candidates - 1) {
       const size_t at = from + (size_t)__builtin_ctz(candidates);
-      if (at + size > end) {
-        return PM_ABSENT;
-      }
       if (occurs_at(segment, bytes + at)) {
         return at;
       }
