@@ -110,6 +110,23 @@ static bool is_exact(const table *t, size_t column, int collation, sqlite3_value
   return form_is_number(shown) && !(form_is_decimal(shown) && is_sparse);
 }
 
+/* Whether there is an equality on each column of the primary key, so that one row is left. */
+static bool is_offered_whole_key(const planning *p) {
+  const size_t *key;
+  const size_t count = paimon_table_key(p->table->declared, PAIMON_PRIMARY_KEY, &key);
+  bool is_offered = count > 0;
+  for (size_t k = 0; is_offered && k < count; k++) {
+    is_offered = false;
+    for (int i = 0; i < p->info->nConstraint; i++) {
+      const size_t column = (size_t)column_of(p, i);
+      is_offered |= p->info->aConstraint[i].usable && is_equality(p->info->aConstraint[i].op) &&
+                    !sqlite3_vtab_in(p->info, i, -1) && column < p->table->column_count &&
+                    p->table->columns[column] == key[k];
+    }
+  }
+  return is_offered;
+}
+
 /* Works like classify, for LIKE and GLOB. The engine matches strings in full. It has no text for
  * times, and SQLite's text differs from it in a UTF-16 database, so there it uses only the prefix.
  */
@@ -117,7 +134,9 @@ static uint16_t classify_pattern(planning *p, int i, sqlite3_value *literal) {
   sqlite3 *db = p->table->connection->db;
   const int op = p->info->aConstraint[i].op;
   const form shown = table_column_form(p->table, (size_t)column_of(p, i));
-  if ((shown != FORM_STRING && shown != FORM_TEMPORAL) || !pattern_is_built_in(&p->host, op)) {
+  /* Asking SQLite about its functions takes longer than a lookup by key. */
+  if ((shown != FORM_STRING && shown != FORM_TEMPORAL) || is_offered_whole_key(p) ||
+      !pattern_is_built_in(&p->host, op)) {
     return 0;
   }
   const bool in_full = shown == FORM_STRING && is_utf8(db);
