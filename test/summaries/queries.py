@@ -124,12 +124,12 @@ class _Writer:
         operator = self.rng.choice(["IS", "<"]) if not self.is_large and self.chance(0.08) else "="
         return f"{sides[0].sql} {operator} {sides[1].sql}"
 
-    def sources(self, depth: int) -> _From:
+    def sources(self, depth: int, must_qualify: bool = False) -> _From:
         count = self.rng.choices([1, 2, 3], (12, 5, 1))[0]
         has_derived = depth > 0 and self.chance(0.12)
         if has_derived and (self.is_large or self.chance(0.5)):
             return self.derived_table(depth)
-        joined = self.table(0.1 * (count > 1), must_qualify=count > 1 or has_derived)
+        joined = self.table(0.1 * (count > 1), must_qualify or count > 1 or has_derived)
         for position in range(1, max(count, 1 + has_derived)):
             new = self.derived_table(depth) if has_derived and position == 1 else self.table(0.25)
             terms = [self.link(new.scope, joined.scope)]
@@ -244,10 +244,12 @@ class _Writer:
 
     def summary(self, depth: int, is_inner: bool = False) -> Select:
         rng, expressions = self.rng, self.expressions
-        source = self.sources(depth)
+        has_subquery = depth > 0 and self.chance(0.15)
+        # In a subquery, an unqualified name means the inner table's column. On large tables that may match all rows.
+        source = self.sources(depth, must_qualify=has_subquery and (self.is_large or self.chance(0.8)))
         scope, is_ordered = source.scope, source.is_ordered
         where = source.where + [expressions.condition(scope) for _ in range(rng.choice([0, 0, 0, 1, 1, 1, 2]))]
-        if depth > 0 and self.chance(0.15):
+        if has_subquery:
             where.append(self.subquery_condition(scope))
             is_ordered = False  # An IN can drive lookups, which come in the order of its values.
 
