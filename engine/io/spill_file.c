@@ -1,15 +1,28 @@
 #include "engine/io/spill_file.h"
 
 #include "engine/data/vector/strings.h"
+#include "paimonlite/sys/os.h"
 
 static paimon_status name_file(paimon_status status, const pm_spill_file *file, paimon_error *err) {
   return pm_within(status, err, "the temporary file for %s (see TMPDIR)", file->purpose);
 }
 
+static bool is_inherited(const pm_spill_file *file) {
+  return file->is_open && file->fork_depth != paimon_os_fork_depth();
+}
+
+static paimon_status refuse_if_inherited(const pm_spill_file *file, paimon_error *err) {
+  return is_inherited(file)
+             ? pm_invalid(err, "work that spilled to a file before fork() cannot go on in the child")
+             : PAIMON_OK;
+}
+
 paimon_status pm_spill_append(pm_spill_file *file, pm_slice bytes, paimon_error *err) {
+  PM_TRY(refuse_if_inherited(file, err));
   if (!file->is_open) {
     PM_TRY(name_file(pm_os_create_temporary(&file->handle, err), file, err));
     file->is_open = true;
+    file->fork_depth = paimon_os_fork_depth();
   }
   PM_TRY(name_file(pm_os_write_at(file->handle, bytes, file->size, err), file, err));
   file->size += bytes.size;
@@ -18,11 +31,14 @@ paimon_status pm_spill_append(pm_spill_file *file, pm_slice bytes, paimon_error 
 
 paimon_status pm_spill_read(void *to, const pm_spill_file *file, pm_spilled range,
                             paimon_error *err) {
+  PM_TRY(refuse_if_inherited(file, err));
   return name_file(pm_os_read_at(file->handle, to, range.offset, range.size, err), file, err);
 }
 
 void pm_spill_discard(const pm_spill_file *file, pm_spilled range) {
-  pm_os_free_range(file->handle, range.offset, range.size);
+  if (!is_inherited(file)) {
+    pm_os_free_range(file->handle, range.offset, range.size);
+  }
 }
 
 void pm_spill_close(pm_spill_file *file) {

@@ -6,10 +6,12 @@
 #include "engine/data/vector/vector.h"
 
 /* Initialise it with zeros and a `purpose`. Use it from one thread at a time, except that
- * several may read and discard while none appends. */
+ * several may read and discard while none appends. The child of a fork() shares the file with its
+ * parent, which may discard any part, so the child can only close it. */
 typedef struct pm_spill_file {
   const char *purpose; /* Completes "the temporary file for ..." in messages. */
   bool is_open;
+  unsigned fork_depth; /* paimon_os_fork_depth() in the process that created it. */
   pm_os_handle handle;
   uint64_t size; /* Where the next write goes. */
 } pm_spill_file;

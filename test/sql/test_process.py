@@ -137,3 +137,44 @@ def test_a_child_leaves_its_parents_transaction_alone(run, end):
         db.execute("COMMIT")
         assert db.execute("SELECT sum(id) FROM w").fetchall() == SUM
     """)
+
+
+SUMMARIES = [
+    "SELECT note, count(*) FROM t GROUP BY 1 ORDER BY max(id) DESC",  # It spills.
+    "SELECT hex(note), sum(id) FROM t GROUP BY 1",  # The engine streams its rows to SQLite.
+]
+OPEN_SUMMARY = """
+        db = connect()
+        db.execute("CREATE VIRTUAL TABLE report USING paimon_query('%s')")
+        cursor = db.execute("SELECT * FROM report")
+        cursor.fetchmany(ROWS // 3)
+"""
+
+
+@pytest.mark.parametrize("summary", SUMMARIES)
+def test_closing_mid_summary_leaves_nothing_behind(run, summary):
+    run(f"""
+        before = settled()
+        {OPEN_SUMMARY % summary}
+        db.close()
+        del cursor, db
+        assert settled() == before
+    """)
+
+
+@pytest.mark.parametrize("summary", SUMMARIES)
+def test_a_child_does_not_disturb_its_parents_summary(run, summary):
+    run(f"""
+        {OPEN_SUMMARY % summary}
+        wanted = connect().execute("{summary}").fetchall()[ROWS // 3 :]
+        def child():
+            try:
+                assert cursor.fetchall() == wanted
+            except sqlite3.Error as error:
+                assert "fork()" in str(error), error
+            cursor.close()
+            assert db.execute("SELECT count(*) FROM report").fetchall() == [(ROWS,)]
+            db.close()
+        in_child(child)
+        assert cursor.fetchall() == wanted
+    """)
