@@ -42,6 +42,8 @@ bool pm_set_is_empty(pm_variable_set set) {
 /* The planner walks expressions as trees, by recursion. These bounds keep that quick and within a
  * thread's stack, even where shared parts make a tree far larger than its text. */
 enum { MOST_NODES = 100000, MOST_DEPTH = 200, MOST_SOURCES = 64 };
+/* Planning a nested select takes as much of the stack as this many levels of an expression. */
+enum { DEPTH_OF_SELECT = 10 };
 
 /* The size of a select, with all its subqueries. */
 typedef struct census {
@@ -67,7 +69,7 @@ static void count_expr(census *c, const paimon_expr *expr, size_t depth) {
   }
   if (expr->select != NULL) {
     c->spares += 3; /* A key on each side, and the mark of whether a row has a match. */
-    count_select(c, expr->select, depth + 1);
+    count_select(c, expr->select, depth + DEPTH_OF_SELECT);
   }
   for (size_t i = 0; i < expr->argument_count; i++) {
     count_expr(c, expr->arguments[i], depth + 1);
@@ -86,6 +88,7 @@ static void count_definition(census *c, size_t variable, const paimon_expr *expr
 }
 
 static void count_select(census *c, const paimon_select *select, size_t depth) {
+  c->is_too_deep |= depth > MOST_DEPTH;
   c->sources += select->source_count;
   c->spares += select->key_count + select->aggregate_count + select->order_count;
   for (size_t i = 0; i < select->source_count && c->sources <= MOST_SOURCES; i++) {
@@ -96,7 +99,7 @@ static void count_select(census *c, const paimon_select *select, size_t depth) {
     count_exprs(c, source->on, source->on_count, depth);
     if (source->select != NULL) {
       c->spares += 2; /* The constant keys that join a select of one row. */
-      count_select(c, source->select, depth + 1);
+      count_select(c, source->select, depth + DEPTH_OF_SELECT);
     }
   }
   count_exprs(c, select->where, select->where_count, depth);

@@ -121,6 +121,7 @@ typedef struct binder {
 
   size_t variable_count;
   size_t steps;
+  size_t depth; /* How many calls of bind_value are under way. */
   struct node *nodes[NODE_BUCKETS];
   bound_source *tables;
   const char *const *calls; /* A sample call of each SQL function that the engine stands in for. */

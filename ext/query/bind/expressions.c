@@ -232,6 +232,11 @@ static bound_value describe(binder *b, bound_value v, const sql_expr *expr) {
 }
 
 bound_value bind_value(binder *b, scope *s, const sql_expr *expr) {
+  /* A subquery's column is bound where it is used, so the heights of their expressions add up. */
+  enum { MOST_DEPTH = 128 };
+  if (b->depth == MOST_DEPTH) {
+    return binder_decline(b, "an expression is nested too deeply");
+  }
   const bool is_constant = constant_is(b, expr);
   if (binder_failed(b)) {
     return value_null();
@@ -240,6 +245,8 @@ bound_value bind_value(binder *b, scope *s, const sql_expr *expr) {
   if (key != NULL) {
     return key->value;
   }
+  b->depth++;
   const bound_value v = is_constant ? constant_bind(b, expr) : bind_by_kind(b, s, expr);
+  b->depth--;
   return binder_failed(b) ? value_null() : describe(b, v, expr);
 }
