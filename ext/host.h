@@ -13,6 +13,14 @@
 
 SQLITE_EXTENSION_INIT3
 
+/* Whether the host was compiled with one of SQLite's optional functions. Where we are linked with
+ * SQLite itself, the linker has checked that. */
+#ifdef SQLITE_CORE
+#define HOST_HAS(function) true
+#else
+#define HOST_HAS(function) (sqlite3_api->function != NULL)
+#endif
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

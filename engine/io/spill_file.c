@@ -13,7 +13,8 @@ static bool is_inherited(const pm_spill_file *file) {
 
 static paimon_status refuse_if_inherited(const pm_spill_file *file, paimon_error *err) {
   return is_inherited(file)
-             ? pm_invalid(err, "work that spilled to a file before fork() cannot go on in the child")
+             ? pm_invalid(err,
+                          "work that spilled to a file before fork() cannot go on in the child")
              : PAIMON_OK;
 }
 

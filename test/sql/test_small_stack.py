@@ -66,7 +66,9 @@ def test_expressions_that_are_deep_only_together(compare):
 
 
 def test_long_expressions(compare):
-    compare(f"SELECT sum(id{term * count}) FROM t" for term in (" + k", " || k", " LIKE 1") for count in (120, 190, 400))
+    compare(
+        f"SELECT sum(id{term * count}) FROM t" for term in (" + k", " || k", " LIKE 1") for count in (120, 190, 400)
+    )
 
 
 def test_long_lists(compare):

@@ -38,7 +38,7 @@ static void check_columns(binder *b, const bound_source *source) {
   sqlite3_str_appendf(text, " FROM \"%w\".\"%w\"", t->schema, t->name);
   sqlite3_stmt *statement = prepare(b, text);
   for (int i = 0; statement != NULL && i < count; i++) {
-    if (sqlite3_api->column_decltype == NULL || sqlite3_column_decltype(statement, i) == NULL) {
+    if (!HOST_HAS(column_decltype) || sqlite3_column_decltype(statement, i) == NULL) {
       binder_decline(b, "the authorizer may hide a column of '%s'", t->name);
     }
   }

@@ -117,7 +117,7 @@ static const paimon_expr *match(binder *b, const bound_call *call, bound_value t
   const cell written = constant_cell(value_of(VALUE_TEXT, operands[1]));
   const size_t longest = (size_t)sqlite3_limit(b->db, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, -1);
   bool is_supported = !binder_failed(b) && is_clean_text(written) && written.size <= longest;
-  if (op == PAIMON_EXPR_LIKE && sqlite3_api->compileoption_used != NULL &&
+  if (op == PAIMON_EXPR_LIKE && HOST_HAS(compileoption_used) &&
       sqlite3_compileoption_used("CASE_SENSITIVE_LIKE")) {
     is_supported = false;
   }
