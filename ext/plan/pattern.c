@@ -16,9 +16,17 @@ bool pattern_is_built_in(builtins *host, int op) {
          ignores_case == 1;
 }
 
-bool pattern_is_usable(sqlite3 *db, sqlite3_value *value) {
+/* Whether `value` is text that is short enough for SQLite to accept as a pattern. */
+static bool pattern_is_usable(sqlite3 *db, sqlite3_value *value) {
   return sqlite3_value_type(value) == SQLITE_TEXT &&
          sqlite3_value_bytes(value) <= sqlite3_limit(db, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, -1);
+}
+
+/* If we omit a LIKE that has a prefix, SQLite may only put off its test. In the ON clause of an
+ * outer join it then tests the rows of NULLs too, and loses them. */
+bool pattern_may_be_omitted(sqlite3 *db, int op, sqlite3_value *literal) {
+  const unsigned char *text = pattern_is_usable(db, literal) ? sqlite3_value_text(literal) : NULL;
+  return text != NULL && (op == SQLITE_INDEX_CONSTRAINT_GLOB || *text == '%' || *text == '_');
 }
 
 paimon_status pattern_predicate(paimon_predicate **out, const operand *column, const term *t,

@@ -7,8 +7,8 @@
 /* Whether the operator, LIKE or GLOB, is the built-in one, and LIKE ignores case. If an application
  * replaces it later, or sets case_sensitive_like, SQLite plans its statements again. */
 bool pattern_is_built_in(builtins *host, int op);
-/* Whether `value` is text that is short enough for SQLite to accept as a pattern. */
-bool pattern_is_usable(sqlite3 *db, sqlite3_value *value);
+/* Whether SQLite can be told not to test the rows against this pattern again. */
+bool pattern_may_be_omitted(sqlite3 *db, int op, sqlite3_value *literal);
 
 /* Works like comparison_predicate, for a term that is marked TERM_PATTERN. */
 paimon_status pattern_predicate(paimon_predicate **out, const operand *column, const term *t,

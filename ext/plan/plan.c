@@ -143,7 +143,7 @@ static uint16_t classify_pattern(planning *p, int i, sqlite3_value *literal) {
   const bool may_be_on = may_belong_to_outer_join(p->info, op);
   /* In an earlier version of the table, the column may have had another type. */
   const bool omitted = in_full && !may_be_on && !plan_names_version(&p->plan) && literal != NULL &&
-                       pattern_is_usable(db, literal);
+                       pattern_may_be_omitted(db, op, literal);
   return TERM_PUSHED | (literal != NULL ? TERM_CONSTANT : 0) | (in_full ? TERM_PATTERN : 0) |
          (omitted ? TERM_OMITTED : 0) | (may_be_on ? TERM_MAY_BE_ON : 0);
 }

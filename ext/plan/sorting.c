@@ -19,12 +19,12 @@ static bool sorts_alike(const table *t, const paimon_type *type, bool ties_are_f
          (paimon_type_kind(type) != PAIMON_TIME && ordering_is_alike(t, type, ties_are_free));
 }
 
-/* Within a group, rows must keep the order of a plain scan. Other ties may come in any order. */
-static bool can_sort(const plan *p, const table *t, bool may_group) {
+/* Rows that tie for SQLite must keep the order of a plain scan, so they must tie for us too. */
+static bool can_sort(const plan *p, const table *t) {
   for (size_t i = 0; i < p->order_count; i++) {
     const size_t column = p->order[i].column;
     if (column < t->column_count &&
-        (!sorts_alike(t, table_column_type(t, column), !may_group && i + 1 == p->order_count) ||
+        (!sorts_alike(t, table_column_type(t, column), false) ||
          (table_column_form(t, column) == FORM_STRING && !is_utf8(t->connection->db)))) {
       return false;
     }
@@ -156,7 +156,7 @@ bool sorting_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_v
   const bool is_limited = plan_has_limit(info);
   /* SQLite gives the LIMIT only in a query of one table, so an equality is then not a join. */
   if (purpose > GROUP_BY || !pushes_all(p, info) || (!is_limited && may_join(p)) ||
-      !can_sort(p, t, !is_limited)) {
+      !can_sort(p, t)) {
     return false;
   }
   if (purpose == ORDER_BY && is_limited) {

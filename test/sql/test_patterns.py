@@ -86,6 +86,20 @@ def test_patterns_from_another_table(db):
 
 
 @pytest.mark.usefixtures("words")
+@pytest.mark.parametrize("join", ["LEFT", "RIGHT", "FULL", ""])
+@pytest.mark.parametrize("clause", ["AND", "WHERE"])
+def test_a_pattern_on_either_side_of_a_join(db, join, clause):
+    run(db, "CREATE TABLE p(n INT); INSERT INTO p VALUES (0), (2), (3), (6), (99)")
+    patterns = ["A%Y", "A%", "Appl_", "mango", "%y", "_a%", "%", ""]
+    conditions = [f"LIKE '{pattern}'" for pattern in patterns]
+    conditions += [f"GLOB '{pattern.replace('%', '*').replace('_', '?')}'" for pattern in patterns]
+    for condition in conditions:
+        for tables in (f"p {join} JOIN {{}} x", f"{{}} x {join} JOIN p"):
+            for column in ("x.s", "x.s COLLATE NOCASE"):
+                assert_same_answer(db, f"SELECT p.n, x.n FROM {tables} ON x.n = p.n {clause} {column} {condition}")
+
+
+@pytest.mark.usefixtures("words")
 def test_a_prepared_query_follows_case_sensitive_like(db):
     query = "SELECT n FROM {} WHERE s LIKE '%PP%' LIMIT 9"
     for setting, wanted in [("", [0, 2]), ("= ON", [2]), ("= OFF", [0, 2])]:

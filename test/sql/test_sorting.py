@@ -183,6 +183,13 @@ def test_uncommitted_rows_and_rowids(db, tmp_path):
     assert_as_native(db, "SELECT tiny, max(rowid), count(*) FROM {} GROUP BY tiny")
 
 
+def test_long_decimals_that_sqlite_cannot_tell_apart_keep_their_order(db, tmp_path):
+    create(db, tmp_path / "t", "n INT, wide DECIMAL(38, 18)")
+    db.execute("INSERT INTO t VALUES (1, '1.000000000000000001'), (2, '1'), (3, '1.000000000000000002')")
+    for direction in ("", "DESC"):
+        assert db.execute(f"SELECT n FROM t ORDER BY wide {direction} LIMIT 2").fetchall() == [(1,), (2,)]
+
+
 def test_timestamp_statistics_may_be_shifted_by_a_time_zone(db, tmp_path):
     path = create(db, tmp_path / "t", "ts TIMESTAMP(3), 'write-only'=true")
     for hour in range(20):
