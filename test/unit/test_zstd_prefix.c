@@ -9,7 +9,17 @@
 #include <cmocka.h>
 
 /* Between them, these make the library use every kind of block, literals and table. */
-typedef enum content { NOISE, CONSTANT, SKEWED, KEYS, PRICES, WORDS, REPEATS, MIXED } content;
+typedef enum content {
+  NOISE,
+  CONSTANT,
+  SKEWED,
+  KEYS,
+  PRICES,
+  WORDS,
+  REPEATS,
+  EDITS,
+  MIXED
+} content;
 
 static uint32_t next_random(uint32_t *seed) {
   *seed = *seed * 1664525 + 1013904223;
@@ -25,6 +35,16 @@ static void append_repeat(pm_buffer *bytes, uint32_t *seed) {
   }
 }
 
+/* Appends a few new bytes, and then repeats the last 8 bytes for a while. */
+static void append_edit(pm_buffer *bytes, uint32_t *seed) {
+  for (size_t n = bytes->size < 8 ? 8 : next_random(seed) % 10; n > 0; n--) {
+    pm_buffer_byte(bytes, (uint8_t)next_random(seed));
+  }
+  for (size_t n = next_random(seed) % 80; n > 0; n--) {
+    pm_buffer_byte(bytes, bytes->data[bytes->size - 8]);
+  }
+}
+
 static void append_some(pm_buffer *bytes, content kind, uint32_t *seed) {
   static const char *const words[] = {"a ", "table ", "of ", "rows, ", "keys ", "and ", "pages. "};
   const uint32_t random = next_random(seed);
@@ -37,6 +57,8 @@ static void append_some(pm_buffer *bytes, content kind, uint32_t *seed) {
     pm_buffer_append(bytes, &number, sizeof number);
   } else if (kind == WORDS) {
     pm_buffer_text(bytes, words[random % PM_COUNT(words)]);
+  } else if (kind == EDITS) {
+    append_edit(bytes, seed);
   } else {
     append_repeat(bytes, seed);
   }

@@ -109,16 +109,42 @@ static inline void copy_match(uint8_t *to, size_t offset, size_t size) {
   } while (__builtin_expect(done < size, 0));
 }
 
+/* Runs a sequence of 1 to 7 literals and a match at offset 8, the usual one in a sorted column of
+ * 64-bit numbers. It takes and returns the last 8 bytes of output, since a processor stalls when it
+ * loads bytes that two recent stores have written. It may write up to 32 bytes too many. */
+static inline uint64_t repeat_word(uint8_t *to, uint64_t word, const uint8_t *literals,
+                                   size_t literal_size, size_t match_size) {
+  const uint64_t literal_bytes = pm_load_le64(literals);
+  pm_store_le64(to, literal_bytes);
+  word = word >> 8 * literal_size | literal_bytes << (64 - 8 * literal_size);
+  size_t done = 0;
+  do {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+      pm_store_le64(to + literal_size + done + 8 * i, word);
+    }
+    done += 32;
+  } while (done < match_size);
+  const size_t turn = 8 * match_size % 64;
+  return word >> turn | word << (64 - turn) % 64;
+}
+
 /* Turns a stored offset into a real one. The numbers 1 to 3 stand for recent offsets, and shift by
- * one if the sequence has no literals. Branches on them would be mispredicted, so we use a table.
+ * one if the sequence has no literals.
  */
 static inline size_t resolve_offset(size_t *recent, size_t stored, size_t literal_size) {
   const size_t choice = stored + (literal_size == 0);
-  const size_t options[] = {stored - 3, recent[0], recent[1], recent[2], recent[0] - 1};
-  recent[0] = options[choice & -(size_t)(stored <= 3)];
-  recent[1] = options[2 - (choice > 1)];
-  recent[2] = options[3 - (choice > 2)];
-  return recent[0];
+  if (choice == 1) {
+    return recent[0];
+  }
+  size_t offset = stored - 3;
+  if (stored <= 3) {
+    offset = choice == 2 ? recent[1] : choice == 3 ? recent[2] : recent[0] - 1;
+  }
+  recent[2] = choice == 2 ? recent[2] : recent[1];
+  recent[1] = recent[0];
+  recent[0] = offset;
+  return offset;
 }
 
 static inline size_t next_state(zs_bits *bits, const zs_state *state) {
@@ -129,7 +155,9 @@ static inline size_t next_state(zs_bits *bits, const zs_state *state) {
 PM_ALSO_COMPILE_FOR("arch=x86-64-v3")
 static bool run_sequences(pm_zstd_prefix *d, const uint8_t *enough) {
   progress p = d->progress; /* A copy can stay in registers. */
-  int64_t bits_left = 0;    /* The last sequence has no next states, so they do not count. */
+  uint64_t word = 0;        /* The 8 bytes before `word_end`. */
+  const uint8_t *word_end = NULL;
+  int64_t bits_left = 0; /* The last sequence has no next states, so they do not count. */
   for (; p.sequences_left > 0 && p.next < enough; p.sequences_left--) {
     const zs_state *literals = &d->tables[LITERAL_LENGTH][p.states[LITERAL_LENGTH]];
     const zs_state *offsets = &d->tables[OFFSET][p.states[OFFSET]];
@@ -160,11 +188,18 @@ static bool run_sequences(pm_zstd_prefix *d, const uint8_t *enough) {
         offset - 1 >= (size_t)(p.next - d->start) + literal_size) {
       return false;
     }
-    copy_in_steps(p.next, p.literal, literal_size);
+    if (offset == 8 && literal_size - 1 < 7 && p.next - d->start >= 8) {
+      if (__builtin_expect(word_end != p.next, 0)) {
+        word = pm_load_le64(p.next - 8);
+      }
+      word = repeat_word(p.next, word, p.literal, literal_size, match_size);
+      word_end = p.next + literal_size + match_size;
+    } else {
+      copy_in_steps(p.next, p.literal, literal_size);
+      copy_match(p.next + literal_size, offset, match_size);
+    }
     p.literal += literal_size;
-    p.next += literal_size;
-    copy_match(p.next, offset, match_size);
-    p.next += match_size;
+    p.next += literal_size + match_size;
   }
   d->progress = p;
   return p.sequences_left > 0 ? bits_left >= 0 : bits_left == 0;
