@@ -272,7 +272,7 @@ paimon_status pm_file_stream_search_cost(size_t *out, pm_stream *stream, size_t 
   file_stream *s = (file_stream *)stream;
   *out = 0;
   PM_TRY(pm_file_stream_open(stream, err));
-  if (s->rows.file == NULL || s->rows.file->source.file == NULL) {
+  if (s->rows.file == NULL || !pm_is_first_lookup(s->rows.file, PM_SEARCHING_KEYS)) {
     return PAIMON_OK;
   }
   const pm_range part = s->part;

@@ -36,7 +36,8 @@ void pm_file_stream_expect_order(pm_stream *stream, size_t position, const pm_va
 /* Skips the rows that fail the filter, but no more than a page or two in one call. It decodes only
  * the filter's columns. After a failure, the stream may only be freed. */
 paimon_status pm_file_stream_search(pm_search_result *out, pm_stream *stream, paimon_error *err);
-/* Opens the file, and gives pm_format.row_cost for the next row of the slot at `position`. */
+/* Opens the file, and gives pm_format.row_cost for the next row of the slot at `position`. It gives
+ * 0 unless this is the first search of the file (parallel_columns.h). */
 paimon_status pm_file_stream_search_cost(size_t *out, pm_stream *stream, size_t position,
                                          paimon_error *err);
 /* The stream's `next`. If it decodes columns in parallel, it uses `pool`, which may be NULL. */

@@ -29,6 +29,16 @@ size_t pm_lookup_threads(const pm_read *read) {
   return PM_MIN((size_t)read->store->context->threads, (size_t)MOST_THREADS);
 }
 
+bool pm_is_first_lookup(const pm_open_file *file, pm_lookup_step step) {
+  const pm_source *source = &file->source;
+  if (source->file == NULL || source->file->remote || source->file->size / BYTES_PER_THREAD < 2) {
+    return false;
+  }
+  /* The place differs from those of the marks for pages and for scans. */
+  const pm_cache_key key = pm_cache_key_of(source->file, PM_CACHED_MARK, UINT64_MAX - 1, step);
+  return source->cache == NULL || !pm_cache_seen(source->cache, key);
+}
+
 static int largest_first(const void *left, const void *right) {
   const column_job *a = left;
   const column_job *b = right;
@@ -69,13 +79,13 @@ static size_t list_jobs(pm_buffer *jobs, const pm_window_reader *r, const pm_win
 paimon_status pm_decode_in_parallel(pm_window_reader *r, const pm_window *window, pm_pool *pool,
                                     paimon_error *err) {
   const pm_source *source = &r->file->source;
-  if (pm_window_wanted(window) > MOST_ROWS || source->file == NULL || source->file->remote ||
-      source->file->size / BYTES_PER_THREAD < 2) {
+  const size_t threads = pm_lookup_threads(r->file->columns.read);
+  if (threads == 0 || pm_window_wanted(window) > MOST_ROWS ||
+      !pm_is_first_lookup(r->file, PM_DECODING_COLUMNS)) {
     return PAIMON_OK;
   }
-  const size_t threads = pm_lookup_threads(r->file->columns.read);
   pm_buffer jobs = {0};
-  const size_t bytes = threads > 0 ? list_jobs(&jobs, r, window) : 0;
+  const size_t bytes = list_jobs(&jobs, r, window);
   const size_t count = PM_ITEM_COUNT(jobs, column_job);
   const size_t slots = PM_MIN(threads + 1, bytes / BYTES_PER_THREAD);
   paimon_status status = pm_buffer_check(&jobs, err);
