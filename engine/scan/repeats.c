@@ -15,6 +15,11 @@ bool pm_could_repeat_keys(const pm_live_file *live) {
   return pm_is_flushed(live) && unused_numbers(file) != 0 && is_named_as_first(file);
 }
 
+bool pm_could_precede_range(const pm_data_file *file) {
+  return file->source != PM_SOURCE_COMPACT && is_named_as_first(file) &&
+         (file->rows == 1 || unused_numbers(file) != 0);
+}
+
 bool pm_is_likely_to_repeat_keys(const pm_store *store, const pm_live_file *live, pm_run bucket) {
   const pm_data_file *file = &live->entry->file;
   /* With sequence.snapshot-ordering, sequence numbers are snapshot ids, so gaps prove nothing. */

@@ -19,6 +19,10 @@ static inline bool pm_is_flushed(const pm_live_file *live) {
 /* False if the file's manifest entry shows that pypaimon did not write it. It is true for more
  * files than pm_is_likely_to_repeat_keys, so use it where a false alarm costs little. */
 bool pm_could_repeat_keys(const pm_live_file *live);
+/* Whether the file may hold sequence numbers below its `min_sequence`. When pypaimon cuts a buffer
+ * into several files, it records all the buffer's numbers for the first, and only the last number
+ * for the others. Such a file with one record looks just like a commit of one row. */
+bool pm_could_precede_range(const pm_data_file *file);
 /* Whether the file must be merged even if it overlaps no other. `bucket` has all files of its
  * bucket. */
 bool pm_is_likely_to_repeat_keys(const pm_store *store, const pm_live_file *live, pm_run bucket);

@@ -227,6 +227,33 @@ def test_a_repeated_key_of_another_writer_has_one_answer(db, tmp_path):
     assert db.execute("SELECT * FROM t WHERE k < 3").fetchall() == [(1, 0), (2, 2)]
 
 
+@pytest.mark.parametrize(("numbers", "recorded"), [([1], (100, 100)), ([1, 2], (100, 200))])
+def test_a_scan_allows_for_numbers_below_a_rolled_files_range(db, tmp_path, numbers, recorded):
+    """When pypaimon cuts a buffer into files, the later ones hold numbers from the first one's range. Here another
+    writer has used those numbers at the same time, and has the higher one for each key."""
+    path = create(db, tmp_path / "t", "k INT PRIMARY KEY, v INT, bucket=1, write-only=true")
+    db.execute("INSERT INTO t VALUES (4, 0), (3, 0), (2, 0), (1, 0), (0, 0)")
+    others = data_files(path)
+    db.execute("INSERT INTO t SELECT key, 1 FROM json_each(?)", (json.dumps(numbers),))
+    (file,) = data_files(path) - others
+    stored = pq.read_table(file)
+    at = stored.schema.get_field_index("_SEQUENCE_NUMBER")
+    file.unlink()
+    pq.write_table(stored.set_column(at, stored.field(at), pa.array(numbers, pa.int64())), file)
+
+    def describe(entry):
+        if entry["_FILE"]["_FILE_NAME"] == file.name:
+            entry["_FILE"].update(
+                _FILE_SIZE=file.stat().st_size, _MIN_SEQUENCE_NUMBER=recorded[0], _MAX_SEQUENCE_NUMBER=recorded[1]
+            )
+
+    edit_manifests(path, describe)
+    wanted = [(k, 0) for k in range(5)]
+    assert rows(db) == wanted
+    db.execute("SELECT paimon_compact('t')")
+    assert rows(db) == wanted
+
+
 @pytest.mark.parametrize("file_format", ["parquet", "orc", "mosaic"])
 def test_a_large_file_of_a_known_writer_is_not_merged_on_its_own(db, tmp_path, file_format):
     statistics = ", mosaic.stats-columns=v" if file_format == "mosaic" else ""

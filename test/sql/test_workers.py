@@ -126,8 +126,7 @@ def test_workers_share_one_merge(db, runs, memory):
 
 def test_a_run_that_fails_on_a_worker_fails_the_merge(db, runs, tmp_path):
     largest = max(shutil.copytree(runs, tmp_path / "t").glob("bucket-0/*"), key=lambda file: file.stat().st_size)
-    chunk = pq.read_metadata(largest).row_group(0).column(1)
-    assert chunk.path_in_schema == "_SEQUENCE_NUMBER"
+    chunk = pq.read_metadata(largest).row_group(0).column(pq.read_schema(largest).get_field_index("v"))
     with largest.open("r+b") as file:
         file.seek(chunk.data_page_offset + chunk.total_compressed_size // 2)
         file.write(bytes(chunk.total_compressed_size // 2))

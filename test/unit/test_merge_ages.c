@@ -34,9 +34,13 @@ static void runs_of_successive_commits_need_no_sequence_numbers(void **state) {
   create(keyed, "bucket=1,write-only=true");
   OK(finish(begin_with("[[3,'a'],[2,'a'],[1,'a']]")));
   OK(finish(begin_with("[[1,'b'],[3,'b']]")));
-  OK(finish(begin_with("[[3,'c']]")));
+  OK(finish(begin_with("[[3,'c'],[4,'c']]")));
   assert_int_equal(pages_of_a_read(), 3 * 2);
-  expect("1,'b' 2,'a' 3,'c'");
+  expect("1,'b' 2,'a' 3,'c' 4,'c'");
+  /* A file of one record may be older than it seems: see pm_could_precede_range. */
+  OK(finish(begin_with("[[3,'d']]")));
+  assert_int_equal(pages_of_a_read(), 4 * 3);
+  expect("1,'b' 2,'a' 3,'d' 4,'c'");
 }
 
 /* Changes the lowest sequence number in the cached manifest entry of the file with `rows` rows. */
@@ -64,14 +68,14 @@ static void runs_whose_ranges_overlap_are_compared_record_by_record(void **state
   create(keyed, "bucket=1,write-only=true");
   OK(finish(begin_with("[[1,'a'],[2,'a'],[3,'a'],[4,'a']]")));
   OK(finish(begin_with("[[3,'b'],[2,'b']]")));
-  OK(finish(begin_with("[[3,'c']]")));
+  OK(finish(begin_with("[[3,'c'],[4,'c'],[5,'c']]")));
   set_min_sequence(2, 0);
   assert_int_equal(pages_of_a_read(), 3 + 3 + 2);
-  expect("1,'a' 2,'b' 3,'c' 4,'a'");
+  expect("1,'a' 2,'b' 3,'c' 4,'c' 5,'c'");
   /* This range has one number for two records. */
   set_min_sequence(2, 5);
   assert_int_equal(pages_of_a_read(), 3 * 3);
-  expect("1,'a' 2,'b' 3,'c' 4,'a'");
+  expect("1,'a' 2,'b' 3,'c' 4,'c' 5,'c'");
 }
 
 int main(void) {

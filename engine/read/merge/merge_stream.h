@@ -12,8 +12,7 @@ typedef struct pm_merging {
   /* How each run is read: the slots of `read` in the same positions, then those that merging needs.
    * Its filter has only the conditions on the key. */
   pm_read input;
-  /* The same with `counts_sequence`, for a run that is older or newer than each other as a whole.
-   */
+  /* The same with `counts_sequence`, for a run whose stored sequence numbers are not needed. */
   pm_read counting_input;
   const pm_engine *engine;
   pm_sequence_rule rule; /* Its fields are positions in `input`. */

@@ -82,13 +82,14 @@ static bool run_is_older(pm_run a, pm_run b) {
   }
   for (size_t i = 0; is_older && i < b.count; i++) {
     const pm_data_file *file = &b.files[i].entry->file;
-    is_older = has_sound_range(file) && newest < file->min_sequence;
+    is_older = has_sound_range(file) && !pm_could_precede_range(file) &&
+               newest < file->min_sequence;
   }
   return is_older;
 }
 
-/* Sequence numbers take long to decompress, and are not needed if the
- * manifests tell how the run's age compares with every other's, and the run has no key twice. */
+/* Sequence numbers take long to decompress. A run does not need them if it has no key twice, and if
+ * the manifests show it to be wholly older or wholly newer than each of the other runs. */
 const pm_read *pm_merging_input(const pm_merging *m, const pm_run *runs, size_t count, size_t run) {
   enum { MOST_RUNS = 64 }; /* We compare each run with all others. */
   const pm_store *store = m->read->store;
