@@ -1,9 +1,10 @@
 """A merge of more runs than the process may open files."""
 
+import errno
 import os
 import resource
 import sqlite3
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
@@ -44,6 +45,30 @@ def test_many_runs_are_read_checked_and_compacted(db, tmp_path, file_format):
         assert one(db, "SELECT paimon_check('t')") == "[]"
         db.execute("SELECT paimon_compact('t')")
         assert one(db, "SELECT sum(v) FROM t") == 2 * RUNS * ROWS
+
+
+@contextmanager
+def only_low_descriptors(count):
+    """Leaves `count` descriptors free. Their numbers are low, so that no shortage can be foreseen from them."""
+    with spare_descriptors(200), ExitStack() as taken:
+        with ExitStack() as freed:
+            for _ in range(count):
+                freed.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+            with suppress(OSError):
+                while True:
+                    taken.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+        yield
+
+
+@pytest.mark.parametrize("depth", [0, 12], ids=["short_path", "long_path"])
+@pytest.mark.parametrize("threads", [0, 2])
+def test_a_check_that_runs_out_of_descriptors_blames_no_file(db, tmp_path, threads, depth):
+    fill(db, tmp_path.joinpath(*["d" * 200] * depth, "t"))
+    db.execute("SELECT paimon_config('threads', ?)", (threads,))
+    for count in 0, 1, 2, 10:
+        with pytest.raises(sqlite3.OperationalError, match=os.strerror(errno.EMFILE)), only_low_descriptors(count):
+            db.execute("SELECT paimon_check('t')")
+    assert one(db, "SELECT paimon_check('t')") == "[]"
 
 
 def test_a_file_that_is_replaced_between_two_reads_is_refused(db, tmp_path):

@@ -1,11 +1,15 @@
 """After files are rewritten, paimon_sync deals only with the rows that differ."""
 
+import _sqlite3
+import ctypes as c
+
 import pytest
 
 from support.writing import create, one
 
 ROWS = 20000
 KEYED = ", PRIMARY KEY (s, id), bucket=1"
+TRACE_STATEMENTS = 1  # SQLITE_TRACE_STMT
 
 
 def copied(db, path, layout):
@@ -25,6 +29,38 @@ def sync(db):
     db.set_trace_callback(None)
     assert sorted(db.execute("SELECT * FROM copy")) == sorted(db.execute("SELECT * FROM t"))
     return changed, sum('"copy" AS l' in text for text in statements)
+
+
+@pytest.fixture
+def scratch_statements():
+    """Lists the statements run on connections that open from now on, such as the one of sync's diff table."""
+    library = c.CDLL(getattr(_sqlite3, "__file__", None))
+    if not hasattr(library, "sqlite3_auto_extension"):
+        pytest.skip("this Python hides SQLite's C interface")
+    statements = []
+
+    @c.CFUNCTYPE(c.c_int, c.c_uint, c.c_void_p, c.c_void_p, c.c_char_p)
+    def note(_event, _context, _statement, text):
+        statements.append(text)
+        return 0
+
+    @c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_void_p, c.c_void_p)
+    def trace(connection, _message, _api):
+        return library.sqlite3_trace_v2(c.c_void_p(connection), TRACE_STATEMENTS, note, None)
+
+    library.sqlite3_auto_extension(trace)
+    yield statements
+    library.sqlite3_cancel_auto_extension(trace)
+
+
+@pytest.mark.parametrize("layout", ["", KEYED])
+def test_unchanged_rows_stay_out_of_the_diff_table(db, tmp_path, layout, scratch_statements):
+    copied(db, tmp_path / "t", layout)
+    db.executescript("UPDATE t SET v = 0.5 WHERE id = 77; DELETE FROM t WHERE id = 78; SELECT paimon_compact('t')")
+    scratch_statements.clear()
+    sync(db)
+    assert any(text.startswith(b"INSERT INTO diff") for text in scratch_statements)
+    assert len(scratch_statements) < ROWS / 50
 
 
 @pytest.mark.parametrize(("layout", "changes"), [("", 4), (KEYED, 3)])

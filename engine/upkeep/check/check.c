@@ -24,10 +24,15 @@ void pm_check_fault(pm_check *check, const char *problem, const char *file, cons
   pm_arena_release(&arena);
 }
 
+/* Whether a failure comes from this process, and so says nothing about the table. */
+static bool blames_no_file(paimon_status status, const paimon_error *err) {
+  return status == PAIMON_INTERRUPTED || status == PAIMON_NO_MEMORY ||
+         pm_os_ran_out_of_handles(err);
+}
+
 paimon_status pm_check_absorb(pm_check *check, const char *file, paimon_status status,
                               const paimon_error *err) {
-  if (status == PAIMON_OK || status == PAIMON_INTERRUPTED || status == PAIMON_NO_MEMORY ||
-      pm_os_ran_out_of_handles(err)) {
+  if (status == PAIMON_OK || blames_no_file(status, err)) {
     return status;
   }
   check->unreadable = true;
@@ -66,12 +71,16 @@ static paimon_status report_later_snapshots(pm_check *check, const char *damage,
   const pm_branch *branch = &check->store->branch;
   pm_arena arena = {0};
   pm_ids ids = {0};
-  const paimon_status status = pm_branch_ids(&ids, &arena, branch, "snapshot", err);
+  paimon_status status = pm_branch_ids(&ids, &arena, branch, "snapshot", err);
   for (size_t i = 0; status == PAIMON_OK && i < ids.count; i++) {
     pm_snapshot *snapshot = NULL;
     paimon_error fault;
     if (ids.items[i] > pm_store_snapshot_id(check->store) &&
         pm_branch_snapshot(&snapshot, branch, ids.items[i], &fault) != PAIMON_OK) {
+      if (blames_no_file(fault.status, &fault)) {
+        status = pm_fail(err, fault.status, "%s", fault.message);
+        break;
+      }
       char name[32];
       (void)snprintf(name, sizeof name, "snapshot-%" PRId64, ids.items[i]);
       pm_check_fault(check, "unreadable_file", name, "%s",
