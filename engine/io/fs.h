@@ -19,7 +19,8 @@ typedef struct pm_file {
   paimon_status (*read)(struct pm_file *file, void *to, uint64_t offset, size_t size,
                         paimon_error *err);
   /* May be NULL. Gives back the file's descriptor if the process is short of them; each read then
-   * opens the file again. Call it before the file is shared, if its name is never reused. */
+   * opens the file again. Call it before the file is shared with other threads. Such a read fails
+   * if the file has been deleted, or has another size or modification time. */
   void (*spare_descriptor)(struct pm_file *file);
 } pm_file;
 

@@ -52,7 +52,8 @@ typedef struct pm_read {
   /* Whether a merged read gives PM_SLOT_KIND as stored, and keeps the records that retract a row
    * (-U and -D). Otherwise it drops those, and may give +U as +I. */
   bool exact_kinds;
-  /* If set, PM_SLOT_SEQUENCE is not read. It is the file's lowest number plus the row's position. */
+  /* If set, PM_SLOT_SEQUENCE is not read. It is the file's lowest number plus the row's position.
+   */
   bool counts_sequence;
   bool backward;         /* Whether a merge reads its runs from the last row to the first. */
   bool bypasses_cache;   /* Whether to read local data files without using the cache. */

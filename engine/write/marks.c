@@ -4,8 +4,8 @@
 #include "engine/write/write.h"
 #include "paimonlite/sys/rows.h"
 
-/* An item of a history. The sizes held at the mark `serial`, and at all marks since the item
- * before. */
+/* An item of a history. It has the sizes as they were when the mark `serial` was made. They were
+ * the same at every earlier mark that is later than the previous item's. */
 typedef struct sizes {
   uint64_t serial;
   int64_t rows;
@@ -29,8 +29,8 @@ void paimon_write_release(paimon_write *write, size_t mark) {
   marks->size = PM_MIN(mark, PM_ITEM_COUNT(*marks, pm_mark)) * sizeof(pm_mark);
 }
 
-/* The position of the item that holds at a mark, or the number of items if nothing has changed
- * since. */
+/* The position of the item that has the sizes at `mark`. If nothing has changed since the mark,
+ * there is none, and this gives the number of items. */
 static size_t position_at(const pm_buffer *history, const pm_mark *mark) {
   size_t low = 0;
   for (size_t high = PM_ITEM_COUNT(*history, sizes); low < high;) {

@@ -13,7 +13,7 @@ enum {
   FEWEST_LOOKUPS = 64,    /* An index replaces lookups by key only after this many. */
   KEPT_STATES = 64,       /* A pin keeps this many states that no cursor uses. */
   KEPT_INDEXES = 8,       /* A connection keeps this many indexes that no cursor uses. */
-  KEPT_PART = 4,          /* Those may take a quarter as much memory as the budget. */
+  KEPT_PART = 4,          /* Together they may take the memory budget divided by this. */
   MOST_WIDENINGS = 8,     /* After this many restarts to add a column, read all of colUsed. */
 };
 

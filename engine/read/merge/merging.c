@@ -82,8 +82,8 @@ static bool run_is_older(pm_run a, pm_run b) {
   }
   for (size_t i = 0; is_older && i < b.count; i++) {
     const pm_data_file *file = &b.files[i].entry->file;
-    is_older = has_sound_range(file) && !pm_could_precede_range(file) &&
-               newest < file->min_sequence;
+    is_older =
+        has_sound_range(file) && !pm_could_precede_range(file) && newest < file->min_sequence;
   }
   return is_older;
 }

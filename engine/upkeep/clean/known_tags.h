@@ -9,8 +9,8 @@ typedef struct pm_known_tags {
   pm_object object;
   pm_map tags; /* From the `version` of each tag that has been read to its `deadlines` item. */
   pm_buffer deadlines; /* Of int64_t: see pm_listed_tag. */
-  pm_map needed;       /* What reading them has added to the sweep's members of these names. */
-  pm_map visited;
+  pm_map needed;       /* Like pm_sweep.needed, for the files that these tags need. */
+  pm_map visited;      /* Like pm_sweep.visited, for the metadata that these tags lead to. */
 } pm_known_tags;
 
 /* Sets `sweep->known_tags` to what earlier sweeps have learnt, or to NULL if memory runs out. */

@@ -13,8 +13,9 @@ enum { NEWEST_SNAPSHOT_VERSION = 3 };
 
 typedef struct walk {
   pm_sweep *sweep;
-  bool keeps;     /* Whether files are marked as needed. Otherwise they become candidates. */
-  pm_map *needed; /* The sweep's members of these names, or those of its `known_tags`. */
+  bool keeps; /* Whether files are marked as needed. Otherwise they become candidates. */
+  /* Where the walk records its findings: in the sweep, or for a tag in the sweep's `known_tags`. */
+  pm_map *needed;
   pm_map *visited;
   pm_buffer text;
   /* The store used for the paths of files written with schema `path_schema`; NULL at first. */
@@ -320,7 +321,8 @@ static paimon_status keep_tags(size_t *remembered, pm_sweep *sweep, const pm_bra
                     (whole_manifests ? PM_FILES_MENTIONED | PM_FILES_CHANGELOG : PM_FILES_LIVE);
   pm_listed_tag *tags = sweep->listed_tags;
   size_t count = sweep->listed_tag_count;
-  /* The earlier listing serves once. An expiry lists the tags again before it deletes files. */
+  /* Reuse the listing from the search for expired tags, but only once: the call that comes just
+   * before files are deleted must see the tags that were made meanwhile. */
   if (tags != NULL && strcmp(branch->path, sweep->branch->path) == 0) {
     sweep->listed_tags = NULL;
   } else {
@@ -400,7 +402,7 @@ paimon_status pm_keep_referenced(pm_sweep *sweep, pm_keep_scope scope, paimon_er
   if (sweep->known_tags == NULL || scope.is_repeat || remembered == sweep->known_tags->tags.count) {
     return PAIMON_OK;
   }
-  /* A known tag is gone or skipped, and some of the remembered files may have been its alone. */
+  /* A known tag is gone or skipped. We cannot tell which files only it needed, so start again. */
   pm_known_tags_clear(sweep->known_tags);
   return keep_branches(&remembered, sweep, scope, err);
 }

@@ -3,8 +3,8 @@
 #include "engine/data/vector/flat_size.h"
 #include "engine/read/file/file_stream.h"
 
-/* A parcel is large enough to be worth waking a thread. There are two for each input of a merge,
- * so those are the smaller ones. */
+/* A parcel is large enough to be worth waking a thread. A merge holds two decoded parcels for
+ * each of its inputs, so those are smaller than the parcels to encode. */
 enum { DECODED_BYTES = 512 << 10, ENCODED_BYTES = 2 << 20, MOST_ITEMS = 32 };
 
 typedef struct item {
@@ -57,9 +57,9 @@ static bool needs_no_help(void *context) {
   return task->done || task->queued > 0;
 }
 
-/* Gives a task's result, after which it may be started again. If another thread is running it, this
- * one does other tasks meanwhile. That wait cannot be interrupted, so it is not for remote files.
- */
+/* Waits for a task and gives its result. The task may then be started again. While another thread
+ * runs it, this thread runs other tasks. That cannot be interrupted, so with remote files, where a
+ * task may take long, this thread only waits. */
 static paimon_status await(pm_pool *pool, pm_task *task, bool is_remote, paimon_error *err) {
   if (!is_remote) {
     const pm_interrupt *own = pm_io_watch(NULL); /* The other tasks may be another bucket's. */

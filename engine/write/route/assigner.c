@@ -1,4 +1,7 @@
-/* Assigns the keys of a partition to dynamic buckets. router.h declares its functions. */
+/* Assigns the keys of a partition to dynamic buckets. router.h declares its functions.
+ *
+ * A key must go to the bucket whose index file has its hash. A large write loads all the hashes of
+ * the partition. A small one only searches the files for its own, which is much quicker. */
 #include "engine/base/unique.h"
 #include "engine/write/commit/latest.h"
 #include "engine/write/route/key_hashes.h"
@@ -6,11 +9,9 @@
 #include "paimonlite/paimon_write.h"
 
 enum {
-  SMALL_INDEX_BYTES =
-      32 << 10, /* A partition's indexes are simply loaded if they are this small. */
-  /* After this many searches a write counts as large. A batch of more hashes does so at once. */
-  MOST_SEARCHES = 4,
-  MOST_SEARCHED = 256,
+  SMALL_INDEX_BYTES = 32 << 10, /* Indexes up to this total size are loaded at the start. */
+  MOST_SEARCHES = 4,            /* The indexes are loaded after this many searches. */
+  MOST_SEARCHED = 256,          /* They are also loaded for a batch of more hashes than this. */
 };
 
 struct pm_assigner {
@@ -25,7 +26,7 @@ struct pm_assigner {
   /* The snapshot whose indexes have yet to be loaded, or NULL once `buckets` has every hash. */
   pm_snapshot *unloaded;
   size_t searches;
-  pm_hash_table searched; /* Until then, the hashes for which `buckets` gives the right answer. */
+  pm_hash_table searched; /* While `unloaded` is set, `buckets` is right for these only. */
 };
 
 void pm_router_release_assigners(pm_router *router) {
