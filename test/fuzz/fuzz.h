@@ -15,8 +15,7 @@ typedef void fuzz_target(pm_slice input, pm_arena *arena);
 
 fuzz_target fuzz_parquet, fuzz_orc, fuzz_avro, fuzz_mosaic, fuzz_manifest, fuzz_file_index,
     fuzz_deletions, fuzz_binary_row, fuzz_variant, fuzz_value, fuzz_metadata, fuzz_definition,
-    fuzz_written_columns, fuzz_arguments, fuzz_sql, fuzz_serialized, fuzz_s3, fuzz_rest,
-    fuzz_zstd_prefix;
+    fuzz_written_columns, fuzz_arguments, fuzz_sql, fuzz_serialized, fuzz_s3, fuzz_rest;
 
 /* libFuzzer's entry points. The environment's FUZZ_TARGET names the target. */
 int LLVMFuzzerInitialize(int *count, char ***arguments);

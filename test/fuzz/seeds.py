@@ -269,17 +269,9 @@ def rest() -> Seeds:
             yield replies(config, table, token, latest, table)
 
 
-def zstd_prefix() -> Seeds:
-    numbers = b"".join(struct.pack("<q", n * n // 50) for n in range(400))
-    for content in (b"a" * 300, numbers, (ROOT / "LICENSE").read_bytes()[:3000], numbers[:800] * 200):
-        for level in (-1, 1, 19):
-            yield pa.Codec("zstd", level).compress(content, asbytes=True)
-
-
 TARGETS: tuple[Callable[[], Seeds], ...] = (
     *(parquet, orc, avro, mosaic, manifest, file_index, deletions, binary_row),
     *(variant, value, metadata, definition, written_columns, arguments, sql, serialized, s3, rest),
-    zstd_prefix,
 )
 
 if __name__ == "__main__":

@@ -25,7 +25,6 @@ static const struct {
     {"serialized", fuzz_serialized},
     {"s3", fuzz_s3},
     {"rest", fuzz_rest},
-    {"zstd_prefix", fuzz_zstd_prefix},
 };
 
 static fuzz_target *chosen;

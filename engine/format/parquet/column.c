@@ -127,10 +127,9 @@ paimon_status pm_pq_column_open_page(pq_data_page *out, pq_column *column, pq_re
   return PAIMON_OK;
 }
 
-paimon_status pm_pq_data_page_extend(pq_data_page *page, pq_reading *reading, size_t size,
-                                     paimon_error *err) {
+paimon_status pm_pq_data_page_extend(pq_data_page *page, size_t size, paimon_error *err) {
   const size_t levels = (size_t)(page->values.bytes.data - page->raw->bytes.data);
-  PM_TRY(pm_pq_page_extend(page->raw, reading, levels + PM_MIN(size, SIZE_MAX / 2), err));
+  PM_TRY(pm_pq_page_extend(page->raw, levels + PM_MIN(size, SIZE_MAX / 2), err));
   page->values.bytes.size = page->raw->bytes.size - levels;
   return PAIMON_OK;
 }

@@ -50,8 +50,7 @@ static inline bool pq_page_is_whole(const pq_raw_page *page) {
 
 /* Decompresses more of a page that was opened in part, until its values have `size` bytes or all.
  */
-paimon_status pm_pq_data_page_extend(pq_data_page *page, pq_reading *reading, size_t size,
-                                     paimon_error *err);
+paimon_status pm_pq_data_page_extend(pq_data_page *page, size_t size, paimon_error *err);
 /* Sets the page's number of non-NULL values, and loads the dictionary if the page needs it. */
 paimon_status pm_pq_column_set_count(pq_data_page *page, pq_column *column, pq_reading *reading,
                                      size_t count, paimon_error *err);

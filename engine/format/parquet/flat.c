@@ -65,9 +65,9 @@ static paimon_status need_open(pq_flat *flat, pq_reading *reading, paimon_error 
   if (flat->decoded != NULL) {
     return PAIMON_OK;
   }
-  const paimon_status status =
-      flat->open != NULL ? pm_pq_data_page_extend(&flat->open->data, reading, SIZE_MAX, err)
-                         : open_page(flat, reading, 1, err);
+  const paimon_status status = flat->open != NULL
+                                   ? pm_pq_data_page_extend(&flat->open->data, SIZE_MAX, err)
+                                   : open_page(flat, reading, 1, err);
   if (status != PAIMON_OK) {
     close_page(flat);
   }
@@ -188,7 +188,7 @@ static paimon_status decode_part(paimon_vector **out, pq_flat *flat, pq_reading 
     return PAIMON_OK;
   }
   const size_t width = (size_t)leaf->width;
-  PM_TRY(pm_pq_data_page_extend(page, reading, (row + count) * width, err));
+  PM_TRY(pm_pq_data_page_extend(page, (row + count) * width, err));
   pq_values part = page->values;
   const size_t skipped = PM_MIN(row * width, part.bytes.size);
   part.bytes = (pm_slice){part.bytes.data + skipped, part.bytes.size - skipped};
@@ -217,8 +217,8 @@ static paimon_status read_range(paimon_vector **out, pq_flat *flat, pq_reading *
 }
 
 /* Like pick, for a page that is decompressed in part. If that part is too short, it gets longer. */
-static paimon_status pick_from_part(paimon_vector **out, pq_open_page *page, pq_reading *reading,
-                                    const uint32_t *rows, size_t count, paimon_error *err) {
+static paimon_status pick_from_part(paimon_vector **out, pq_open_page *page, const uint32_t *rows,
+                                    size_t count, paimon_error *err) {
   enum { LEAST_GROWTH = 8 << 10 };
   for (;;) {
     uint32_t positions[FEW_PICKS];
@@ -229,7 +229,7 @@ static paimon_status pick_from_part(paimon_vector **out, pq_open_page *page, pq_
       return status;
     }
     const size_t size = page->data.values.bytes.size;
-    PM_TRY(pm_pq_data_page_extend(&page->data, reading, size + size / 4 + LEAST_GROWTH, err));
+    PM_TRY(pm_pq_data_page_extend(&page->data, size + size / 4 + LEAST_GROWTH, err));
   }
 }
 
@@ -242,7 +242,7 @@ static paimon_status pick_and_close(paimon_vector **out, pq_flat *flat, pq_readi
   const double share = (rows[count - 1] + 1.0) / (double)(flat->end - flat->start);
   paimon_status status = open_page(flat, reading, share, err);
   if (status == PAIMON_OK && pm_pq_values_can_pick(&flat->open->data.values)) {
-    status = pick_from_part(out, flat->open, reading, rows, count, err);
+    status = pick_from_part(out, flat->open, rows, count, err);
   } else if (status == PAIMON_OK && flat->open->data.values.encoding != PQ_PLAIN) {
     return PAIMON_OK; /* The page stays open, since the caller is about to decode all of it. */
   }

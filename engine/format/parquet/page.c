@@ -3,7 +3,6 @@
 #include "engine/base/limits.h"
 #include "engine/format/parquet/thrift.h"
 #include "engine/io/codec/crc32.h"
-#include "engine/io/codec/zstd/prefix.h"
 
 void pm_pq_reading_release(pq_reading *reading) {
   pm_codec_state_release(&reading->codec);
@@ -145,8 +144,7 @@ static paimon_status decompress(uint8_t *to, size_t expected, pm_codec_state *st
 
 static void end_decoding(void *self) {
   pq_raw_page *page = self;
-  pm_zstd_prefix_free(page->decoder);
-  page->decoder = NULL;
+  pm_codec_state_release(&page->codec);
   pm_buffer_release(&page->stored);
 }
 
@@ -173,29 +171,21 @@ static size_t uncompressed_levels(const pq_page_header *header) {
 /* Stopping early would miss damage further on, so it is allowed only if the page has a checksum,
  * which covers all of its stored bytes. */
 static bool may_stop_early(const pq_page_header *header, int32_t compression) {
-  enum { SMALL_PAGE = 16 << 10 };
+  enum { ZSTD_BLOCK = 128 << 10 }; /* zstd can stop only at the end of a block. */
   return compression == PQ_ZSTD && header->has_checksum && header->encoding == PQ_PLAIN &&
-         header->plain_size > SMALL_PAGE;
+         header->plain_size > ZSTD_BLOCK;
 }
 
-paimon_status pm_pq_page_extend(pq_raw_page *page, pq_reading *reading, size_t wanted,
-                                paimon_error *err) {
+paimon_status pm_pq_page_extend(pq_raw_page *page, size_t wanted, paimon_error *err) {
   const size_t size = (size_t)page->header.plain_size;
   wanted = PM_MIN(wanted, size);
   if (wanted <= page->bytes.size) {
     return PAIMON_OK;
   }
   const size_t levels = uncompressed_levels(&page->header);
-  uint8_t *to = (uint8_t *)page->bytes.data + levels;
-  size_t ready;
-  if (page->decoder == NULL || !pm_zstd_prefix_extend(page->decoder, wanted - levels, &ready)) {
-    pm_zstd_prefix_free(page->decoder);
-    page->decoder = NULL;
-    ready = size - levels;
-    PM_TRY(decompress(to, ready, &reading->codec, PQ_ZSTD, page->frame, err));
-  }
-  page->bytes.size = levels + ready;
-  memset(to + ready, 0, PM_PADDING);
+  PM_TRY(pm_decompress_until(&page->rest, wanted - levels, &page->codec, err));
+  page->bytes.size = levels + page->rest.ready;
+  memset(page->rest.to + page->rest.ready, 0, PM_PADDING);
   if (page->bytes.size == size) {
     end_decoding(page);
   }
@@ -203,7 +193,7 @@ paimon_status pm_pq_page_extend(pq_raw_page *page, pq_reading *reading, size_t w
 }
 
 /* Decompresses `body`, which lies in `reading->scratch`, into the page. If it stops early, it
- * shortens `page->bytes`, and the page takes over the scratch buffer. */
+ * shortens `page->bytes`, and the page takes over the scratch buffer and the decoder. */
 static paimon_status unpack(pq_raw_page *page, pm_slice body, pq_reading *reading,
                             int32_t compression, double share, paimon_error *err) {
   enum { SLACK = 2 << 10 }; /* Allows for levels, and for strings of unequal lengths. */
@@ -218,10 +208,11 @@ static paimon_status unpack(pq_raw_page *page, pm_slice body, pq_reading *readin
   }
   page->stored = reading->scratch;
   reading->scratch = (pm_buffer){0};
-  page->frame = frame;
-  page->decoder = pm_zstd_prefix_new(to + levels, size - levels, frame);
+  page->codec = reading->codec;
+  reading->codec = (pm_codec_state){0};
+  page->rest = (pm_partial){.to = to + levels, .size = size - levels, .from = frame};
   page->bytes.size = levels;
-  return pm_pq_page_extend(page, reading, wanted, err);
+  return pm_pq_page_extend(page, wanted, err);
 }
 
 paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_chunk *chunk,

@@ -64,8 +64,8 @@ typedef struct pq_raw_page {
   pm_slice bytes;
   /* Private. While `bytes` is only the start of the page, these let pm_pq_page_extend go on. */
   pm_buffer stored;
-  pm_slice frame; /* The compressed part of `stored`. */
-  struct pm_zstd_prefix *decoder;
+  pm_partial rest;
+  pm_codec_state codec;
 } pq_raw_page;
 
 /* Reads the page at `where`. `share` is the leading fraction of the page that the caller needs, or
@@ -73,5 +73,4 @@ typedef struct pq_raw_page {
 paimon_status pm_pq_page_read(pq_raw_page **out, pq_reading *reading, const pq_chunk *chunk,
                               pq_extent where, double share, paimon_error *err);
 /* Decompresses more of the page, until it has `wanted` bytes or all. */
-paimon_status pm_pq_page_extend(pq_raw_page *page, pq_reading *reading, size_t wanted,
-                                paimon_error *err);
+paimon_status pm_pq_page_extend(pq_raw_page *page, size_t wanted, paimon_error *err);
