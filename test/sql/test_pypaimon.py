@@ -228,7 +228,7 @@ def test_a_repeated_key_of_another_writer_has_one_answer(db, tmp_path):
 
 
 @pytest.mark.parametrize(("numbers", "recorded"), [([1], (100, 100)), ([1, 2], (100, 200))])
-def test_a_scan_allows_for_numbers_below_a_rolled_files_range(db, tmp_path, numbers, recorded):
+def test_reads_allow_for_numbers_below_a_rolled_files_range(db, tmp_path, numbers, recorded):
     """When pypaimon cuts a buffer into files, the later ones hold numbers from the first one's range. Here another
     writer has used those numbers at the same time, and has the higher one for each key."""
     path = create(db, tmp_path / "t", "k INT PRIMARY KEY, v INT, bucket=1, write-only=true")
@@ -249,7 +249,9 @@ def test_a_scan_allows_for_numbers_below_a_rolled_files_range(db, tmp_path, numb
 
     edit_manifests(path, describe)
     wanted = [(k, 0) for k in range(5)]
+    assert db.execute("SELECT * FROM t WHERE k = 1").fetchall() == [(1, 0)]
     assert rows(db) == wanted
+    assert [db.execute("SELECT * FROM t WHERE k = ?", (k,)).fetchone() for k in range(5)] == wanted
     db.execute("SELECT paimon_compact('t')")
     assert rows(db) == wanted
 

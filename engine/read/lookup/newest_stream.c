@@ -21,14 +21,14 @@ typedef struct newest_stream {
   pm_stream stream;
   pm_arena arena;
   const pm_read *read;
-  pm_read input;         /* The slots of `read` and the kind, filtered by the key alone. */
+  pm_read input;         /* The slots of `read` and those that we test, filtered by the key. */
   pm_run files;          /* Oldest first. */
   file_search *searches; /* One for each of `files`. */
   size_t left;           /* How many of `files` may still have the newest record. */
   atomic_size_t oldest;  /* The files before this one do not matter, since it has the key. */
   const pm_merging *merging;
   const pm_section *section;
-  /* A merge of the whole section, which takes over if a file may have the key twice. */
+  /* A merge of the whole section, which takes over if the record found may not be the newest. */
   pm_stream *merge;
 } newest_stream;
 
@@ -110,6 +110,14 @@ static paimon_status search_newest(pm_pool **pool, newest_stream *s, paimon_erro
   return pm_parallel_for(*pool, (pm_loop){search_ahead, s, count, threads + 1, PM_TASK_CPU}, err);
 }
 
+/* Whether the record's sequence number is below the range that the manifest gives for its file. A
+ * file that seems older may then have a newer record. */
+static bool precedes_range(const newest_stream *s, const paimon_vector *record) {
+  const size_t position = pm_read_position(&s->input, PM_SLOT_SEQUENCE);
+  return position != PM_ABSENT && PM_VALUES(record->children[position], int64_t)[0] <
+                                      s->files.files[s->left - 1].entry->file.min_sequence;
+}
+
 /* Gives the row of the record that the newest remaining file has, and ends the searches. */
 static paimon_status read_record(paimon_vector **out, newest_stream *s, pm_pool *pool,
                                  paimon_error *err) {
@@ -124,9 +132,10 @@ static paimon_status read_record(paimon_vector **out, newest_stream *s, pm_pool 
   }
   const bool may_repeat = record->length > 1 || (pm_is_flushed(&s->files.files[s->left - 1]) &&
                                                  pm_file_stream_may_go_on(found));
+  const bool needs_merge = may_repeat || precedes_range(s, record);
   end_searches(s);
   paimon_status status;
-  if (may_repeat) {
+  if (needs_merge) {
     status = pm_merge_runs(&s->merge, s->merging, s->section->runs, s->section->run_count, err);
   } else {
     const paimon_vector *kinds = record->children[pm_read_position(&s->input, PM_SLOT_KIND)];
@@ -201,6 +210,11 @@ static paimon_status prepare(newest_stream *s, paimon_error *err) {
   s->left = s->files.count;
   PM_TRY(pm_read_extend(&s->input, &s->arena, s->read, err));
   pm_read_add(&s->input, PM_SLOT_KIND);
+  for (size_t i = 1; i < s->files.count; i++) {
+    if (pm_could_precede_range(&s->files.files[i].entry->file)) {
+      pm_read_add(&s->input, PM_SLOT_SEQUENCE);
+    }
+  }
   s->input.output_count = s->input.slot_count;
   s->input.filter = s->merging->input.filter;
   s->input.parts = s->merging->input.parts;
