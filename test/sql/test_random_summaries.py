@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import pytest
 
-from summaries.answers import answer, difference, rewritten, through_view
+from summaries.answers import answer, difference, plain_answers, rewritten, through_view
 from summaries.queries import random_query
 from summaries.tables import make_tables
 from support import scan_stats
@@ -20,20 +20,27 @@ FIRST_SEED = int(os.environ.get("RANDOM_SUMMARY_SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("RANDOM_SUMMARIES", "3000")) // QUERIES_PER_SEED)
 
 
+def difference_from_plain(db, query, found, sql, parameters=(), may_rename=False):
+    for expected in plain_answers(db, sql, parameters):
+        if may_rename and len({name.lower() for name in expected.names}) < len(expected.names):
+            found = replace(found, names=expected.names)
+        if not (what := difference(db, query, expected, found)):
+            break
+    return what
+
+
 def differences(db, query, tries_view):
     """How the fast answers differ from the plain one, and whether the engine computed any of the rewritten one."""
-    expected = answer(db, query.sql, query.parameters)
     faster = rewritten(db, query.sql)
     found = {}
     ran_in_engine = False
     if faster != query.sql:
-        found["paimon_rewrite"] = difference(db, query, expected, answer(db, faster, query.parameters))
+        fast = answer(db, faster, query.parameters)
         ran_in_engine = scan_stats(db)["engine_runs"] > 0
+        found["paimon_rewrite"] = difference_from_plain(db, query, fast, query.sql, query.parameters)
     if tries_view:
-        expected, viewed = answer(db, query.literal_sql), through_view(db, query.literal_sql)
-        if len({name.lower() for name in expected.names}) < len(expected.names):
-            viewed = replace(viewed, names=expected.names)
-        found["paimon_query"] = difference(db, query, expected, viewed)
+        viewed = through_view(db, query.literal_sql)
+        found["paimon_query"] = difference_from_plain(db, query, viewed, query.literal_sql, may_rename=True)
     return [f"{way} gave {what}" for way, what in found.items() if what], ran_in_engine
 
 

@@ -2,7 +2,7 @@
 
 import math
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from summaries.expressions import literal
@@ -28,6 +28,18 @@ def answer(db: sqlite3.Connection, sql: str, parameters: Parameters = ()) -> Ans
         return Answer([column[0] for column in cursor.description], cursor.fetchall())
     except sqlite3.Error as error:
         return Answer(error=str(error))
+
+
+def plain_answers(db: sqlite3.Connection, sql: str, parameters: Parameters = ()) -> Iterator[Answer]:
+    """The answer of plain SQL, and then the one in the order of a scan if plain SQL did not scan.
+
+    SQLite may look up each branch of an OR in turn. Whether it does depends on what the connection has read before,
+    so plain SQL gives such rows in either order. A further branch that is false and cannot be looked up forces a scan.
+    """
+    first = answer(db, sql, parameters)
+    yield first
+    if any(step[-1] == "MULTI-INDEX OR" for step in answer(db, f"EXPLAIN QUERY PLAN {sql}", parameters).rows):
+        yield replace(answer(db, sql.replace(" OR ", " OR +0 OR "), parameters), names=first.names)
 
 
 def rewritten(db: sqlite3.Connection, sql: str) -> str:
