@@ -1,12 +1,13 @@
 """What the engine computes in SQLite's place is exactly SQLite's answer, and what it cannot match it declines."""
 
 import itertools
+import math
 import random
 
 import pytest
 
 from support import connect, open_table
-from support.engine import assert_declines, assert_runs, compare
+from support.engine import assert_declines, assert_runs, compare, through_rows
 from support.writing import create
 
 COLUMNS = {
@@ -89,7 +90,12 @@ VALUES = """
     date(d); date(ts); date(us); date(ns); date(iso); time(ts); time(d); time(iso); datetime(d); datetime(ts)
     datetime(ns); datetime(iso); unixepoch(d); unixepoch(ts); unixepoch(us); julianday(d) - julianday(e)
     strftime('%Y-%m', d); strftime('%j %w %W %%', us); strftime('%H:%M', ts); strftime('%s', us) - 1
-    substr(d, 1, 4) + 1
+    substr(d, 1, 4) + 1; round(r, 1); round(m, 1); round(r, -2); trim(s, 'a 5'); rtrim(s, ''); ltrim(d, '02')
+    replace(s, 'a', 'aa'); replace(s, 'é', ''); replace(d, '-', i); replace(s, 'ab', s); replace(i, '0', NULL)
+    substr(s, i); substr(s, i, 2); substr(s, 2, i); substr(s, i, i - 2); substr(s, -i, i); substr(ts, i, id % 9 - 4)
+    substr(s, id % 11 - 5, id % 13 - 6); substr(s, 0, i); substr(s, 1, instr(s, 'b') - 1)
+    julianday(ts); julianday(us); julianday(iso); julianday(i, 'unixepoch'); date(d, '+1 month'); date(e, '-1 year')
+    datetime(ts, '-13 months'); date(e, '+2 months', 'start of month'); date(iso, '+1 month')
     strftime('%Y', iso); CAST(strftime('%m', d) AS INT); strftime('%d', d) % 7; date(i, 'unixepoch')
     date(d, 'start of month'); datetime(ts, 'start of year'); datetime(us, 'start of day', '+36 hours')
     date(d, '-7 days'); datetime(ts, '+1 day', '-90 minutes', '1 second'); date(d, 'weekday 0'); date(ts, 'weekday 3')
@@ -178,11 +184,42 @@ def test_the_end_of_a_second_is_rounded_as_the_host_rounds_it(db, tmp_path, prec
     for expression in listed("""
         date(x); datetime(x); unixepoch(x); strftime('%s', x); datetime(x, '+1 hour'); date(x, 'start of month')
         date(x, 'weekday 6'); date(x, '-1 day', 'start of day'); date(x) = '2020-01-31'
+        datetime(x, '+1 month'); date(x, '-1 year')
     """):
         assert_runs(db, f"SELECT {expression} FROM t")
     compare(db, "SELECT strftime('%w %j %W %S', x), strftime('%d %s', x) FROM t")
     assert_runs(db, "SELECT date(x || ''), strftime('%H:%M:%S', x || 'Z') FROM t")
     compare(db, "SELECT unixepoch(x || ''), date(x || '', '+1 day') FROM t")
+
+
+def assert_same_bits(db, sql):
+    assert_runs(db, sql)
+    assert repr(through_rows(db, sql, 1)) == repr(db.execute(sql).fetchall())
+
+
+def test_a_tie_is_rounded_as_the_host_rounds_it(db, tmp_path):
+    create(db, tmp_path / "t", "x DOUBLE")
+    chance = random.Random(1)
+    ties = [(chance.randrange(10 ** chance.randrange(11)) * 10 + 5) / 10 ** chance.randint(2, 5) for _ in range(3000)]
+    reals = [tie * factor for tie in ties for factor in (1, -1, 1 + 2e-16, 1 - 2e-16)]
+    db.execute("BEGIN")
+    db.executemany("INSERT INTO t VALUES (?)", [(x,) for x in [*reals, -1e-9, -0.0, 1e300, -math.inf, None]])
+    db.execute("COMMIT")
+    for digits in range(-1, 5):
+        assert_same_bits(db, f"SELECT round(x, {digits}) FROM t")
+    db.execute("INSERT INTO t VALUES (123456789012345.67)")
+    assert "too long" in assert_declines(db, "SELECT round(x, 1) FROM t")
+
+
+@pytest.mark.parametrize("precision", [3, 4, 6])
+def test_julianday_counts_milliseconds_as_the_host_does(db, tmp_path, precision):
+    create(db, tmp_path / "t", f"x TIMESTAMP({precision})")
+    times = itertools.product(["1969-12-31", "2020-01-31"], range(60), [*range(0, 10**6, 10_500), 999_500, 999_999])
+    db.execute("BEGIN")
+    texts = [f"{day} 23:59:{s:02}.{micros:06}"[: 20 + precision] for day, s, micros in times]
+    db.executemany("INSERT INTO t VALUES (?)", [(text,) for text in texts])
+    db.execute("COMMIT")
+    assert_same_bits(db, "SELECT julianday(x) FROM t")
 
 
 @pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP(3)", "TIMESTAMP(9)"])
@@ -215,9 +252,9 @@ def test_a_function_of_a_time_prunes_files(db, tmp_path, condition):
 
 DECLINED = """
     g * g * g; s + 1; CAST(s AS INT); CAST(r AS TEXT); r || ''; i = s; d = s; s = 'a' COLLATE NOCASE; iif(i, s, 1)
-    length(b); length(j); j = '[]'; i & 1; hex(s); round(r, 1); date(s); date(c); date(d, '+1 month'); rowid
-    date(ts, 'localtime'); strftime('%f', ts); substr(s, i); s IN ('a' COLLATE NOCASE); i % '1e1'; _paimon_version
-    r IN (9007199254740993, 1, 2); CAST(r AS NUMERIC); (i, g) = (1, 0); trim(s, 'a'); b LIKE 'a'
+    length(b); length(j); j = '[]'; i & 1; hex(s); round(r, 5); date(s); date(c); date(d, '+1.5 months'); rowid
+    date(ts, 'localtime'); strftime('%f', ts); substr(s, r); s IN ('a' COLLATE NOCASE); i % '1e1'; _paimon_version
+    r IN (9007199254740993, 1, 2); CAST(r AS NUMERIC); (i, g) = (1, 0); trim(s, 'é'); b LIKE 'a'
 """
 
 

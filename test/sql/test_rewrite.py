@@ -101,6 +101,7 @@ def test_what_the_engine_takes(shop, sql, steps):
         "SELECT count(nullif(hex(city), '')) FILTER (WHERE quote(shop) > '1') FROM sales",
         "SELECT count(*), avg(amount), sum(amount), city IS NULL FROM sales WHERE hex(city) = 'none'",
         "SELECT DISTINCT city COLLATE NOCASE FROM sales",
+        "SELECT shop, group_concat(DISTINCT city), group_concat(DISTINCT amount + 1), count(*) FROM sales GROUP BY 1",
         "SELECT country, count(*), sum(amount) FROM countries JOIN sales USING (city) GROUP BY 1",
         "SELECT country, count(country), avg(price) FROM sales s LEFT JOIN countries c ON c.city = s.city GROUP BY 1",
         "SELECT label, sum(amount) FROM sales, shops s, regions r WHERE sales.shop = s.shop AND s.region = r.region"

@@ -1,6 +1,6 @@
 /* Turns expressions into steps. Equal parts become one step, parts with no variable become
  * constants, and some ops are rewritten in terms of others. */
-#include "engine/exec/expr/program.h"
+#include "engine/exec/expr/function.h"
 
 /* Compiling and running both recurse through the arguments. */
 enum { MOST_DEPTH = 250 };
@@ -58,6 +58,9 @@ static paimon_status prepare(pm_step *step, pm_program *program, paimon_error *e
   }
   if (step->op >= PAIMON_EXPR_ADD && step->op <= PAIMON_EXPR_TO_REAL) {
     return pm_prepare_number(step, program, err);
+  }
+  if (step->op == PAIMON_EXPR_ROUND) {
+    return pm_prepare_round(step, program, err);
   }
   if (step->op == PAIMON_EXPR_FORMAT_TIME || is_seconds(step)) {
     return pm_prepare_time_format(step, program, err);
@@ -337,7 +340,9 @@ static paimon_status make_operation(pm_step **out, pm_program *program, pm_step 
       break;
     /* These two take the time itself, so that its whole text is never made. */
     case PAIMON_EXPR_SUBSTRING:
-      arguments[0] = is_time_as_text(arguments[0]) ? arguments[0]->arguments[0] : arguments[0];
+      if (is_time_as_text(arguments[0]) && pm_has_constant_positions(definition)) {
+        arguments[0] = arguments[0]->arguments[0];
+      }
       break;
     case PAIMON_EXPR_TO_INTEGER:
       if (is_seconds_as_text(arguments[0])) {
@@ -390,6 +395,7 @@ static paimon_status compile(pm_step **out, pm_program *program, const paimon_ex
       .domain = expr->domain,
       .layout = is_condition(expr->op) ? PAIMON_LAYOUT_INT8 : layout_of(expr->domain),
       .type = expr->type,
+      .round_closely = expr->round_closely,
       .argument_count = expr->argument_count};
   if (expr->op == PAIMON_EXPR_VARIABLE) {
     definition.variable = expr->variable;

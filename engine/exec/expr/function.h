@@ -67,6 +67,10 @@ paimon_status pm_function_run_cached(const paimon_vector **out, pm_function *fun
 /* The row function of SUBSTRING. */
 paimon_status pm_substring(pm_value *out, const pm_value *arguments, pm_function *function,
                            paimon_error *err);
+static inline bool pm_has_constant_positions(const pm_step *substring) {
+  return pm_step_is_constant(substring->arguments[1]) &&
+         pm_step_is_constant(substring->arguments[substring->argument_count - 1]);
+}
 /* Declines a start or length that SUBSTRING does not take. */
 paimon_status pm_check_substring(const pm_step *step, paimon_error *err);
 /* Gives the text that has been built in the function's `text`. */

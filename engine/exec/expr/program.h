@@ -46,6 +46,7 @@ struct pm_step {
   const paimon_type *type;
   size_t variable;
   pm_value constant;
+  paimon_rounder round_closely;
   pm_step **arguments;
   size_t argument_count;
 
@@ -90,6 +91,7 @@ paimon_status pm_prepare_number(pm_step *step, pm_program *program, paimon_error
 paimon_status pm_prepare_comparison(pm_step *step, pm_program *program, paimon_error *err);
 paimon_status pm_prepare_logic(pm_step *step, pm_program *program, paimon_error *err);
 paimon_status pm_prepare_case(pm_step *step, pm_program *program, paimon_error *err);
+paimon_status pm_prepare_round(pm_step *step, pm_program *program, paimon_error *err);
 paimon_status pm_prepare_text(pm_step *step, pm_program *program, paimon_error *err);
 paimon_status pm_prepare_time(pm_step *step, pm_program *program, paimon_error *err);
 paimon_status pm_prepare_time_format(pm_step *step, pm_program *program, paimon_error *err);

@@ -74,6 +74,19 @@ static inline bool is_plain_up_to(pm_slice text, size_t size) {
   return size <= text.size && is_plain((pm_slice){text.data, size});
 }
 
+/* The characters from the one at index `first` on, of which some may lie outside the text. */
+static paimon_status take_characters(pm_value *out, pm_slice text, size_t count, pm_int128 first,
+                                     pm_int128 length) {
+  size_t begin = (size_t)PM_MIN(PM_MAX(first, 0), (pm_int128)count);
+  size_t end = (size_t)PM_MIN(PM_MAX(first + length, 0), (pm_int128)count);
+  if (count < text.size) {
+    begin = pm_utf8_take(text, &begin);
+    end = pm_utf8_take(text, &end);
+  }
+  out->bytes = (pm_slice){text.data + begin, end - begin};
+  return PAIMON_OK;
+}
+
 paimon_status pm_substring(pm_value *out, const pm_value *arguments, pm_function *function,
                            paimon_error *err) {
   pm_slice text = arguments[0].bytes;
@@ -85,15 +98,26 @@ paimon_status pm_substring(pm_value *out, const pm_value *arguments, pm_function
   }
   size_t count;
   PM_TRY(count_characters(&count, text, err));
-  const pm_int128 first = start > 0 ? start - 1 : (pm_int128)count + start;
-  size_t begin = (size_t)PM_MIN(PM_MAX(first, 0), (pm_int128)count);
-  size_t end = (size_t)PM_MIN(PM_MAX(first + length, 0), (pm_int128)count);
-  if (count < text.size) {
-    begin = pm_utf8_take(text, &begin);
-    end = pm_utf8_take(text, &end);
+  return take_characters(out, text, count, start > 0 ? start - 1 : (pm_int128)count + start,
+                         length);
+}
+
+/* This is for positions that are computed. */
+static paimon_status any_substring_row(pm_value *out, const pm_value *arguments,
+                                       pm_function *function, paimon_error *err) {
+  enum { LARGEST = 1 << 29 };
+  const bool has_length = function->step->argument_count > 2;
+  const pm_int128 start = arguments[1].integer;
+  const pm_int128 length = has_length ? arguments[2].integer : INT64_MAX;
+  if (start <= -LARGEST || start >= LARGEST ||
+      (has_length && (length <= -LARGEST || length >= LARGEST))) {
+    return pm_unsupported(err, "a position in text is too large");
   }
-  out->bytes = (pm_slice){text.data + begin, end - begin};
-  return PAIMON_OK;
+  size_t count;
+  PM_TRY(count_characters(&count, arguments[0].bytes, err));
+  const pm_int128 first = start >= 0 ? start - 1 : (pm_int128)count + start;
+  return length >= 0 ? take_characters(out, arguments[0].bytes, count, first, length)
+                     : take_characters(out, arguments[0].bytes, count, first + length, -length);
 }
 
 /* This is for a start that is positive, and a length. */
@@ -192,21 +216,64 @@ static paimon_status case_vector(bool *is_done, paimon_vector *out, pm_function 
   return PAIMON_OK;
 }
 
+/* The state says for each byte whether it is removed. */
 static paimon_status trim_row(pm_value *out, const pm_value *arguments, pm_function *function,
                               paimon_error *err) {
   (void)err;
+  const bool *is_removed = function->state;
   pm_slice text = arguments[0].bytes;
   if (function->step->op == PAIMON_EXPR_TRIM_START) {
-    while (text.size > 0 && text.data[0] == ' ') {
+    while (text.size > 0 && is_removed[text.data[0]]) {
       text = (pm_slice){text.data + 1, text.size - 1};
     }
   } else {
-    while (text.size > 0 && text.data[text.size - 1] == ' ') {
+    while (text.size > 0 && is_removed[text.data[text.size - 1]]) {
       text.size--;
     }
   }
   out->bytes = text;
   return PAIMON_OK;
+}
+
+static paimon_status prepare_trim(pm_step *step, pm_program *program, paimon_error *err) {
+  PM_TRY(pm_need_constants(step, 1, err));
+  const pm_slice characters =
+      step->argument_count > 1 ? step->arguments[1]->constant.bytes : pm_slice_of(" ");
+  bool *is_removed = PM_NEW(&program->arena, bool, UINT8_MAX + 1);
+  PM_ALLOCATED(is_removed);
+  for (size_t i = 0; i < characters.size; i++) {
+    if (characters.data[i] == 0 || characters.data[i] > INT8_MAX) {
+      return pm_unsupported(err, "the engine trims only ASCII characters");
+    }
+    is_removed[characters.data[i]] = true;
+  }
+  const pm_function function = {.for_row = trim_row, .state = is_removed};
+  return pm_prepare_function(step, program, &function, err);
+}
+
+static paimon_status replace_row(pm_value *out, const pm_value *arguments, pm_function *function,
+                                 paimon_error *err) {
+  pm_slice rest = arguments[0].bytes;
+  const pm_slice wanted = arguments[1].bytes;
+  const pm_slice replacement = arguments[2].bytes;
+  size_t at = 0;
+  while (at + wanted.size <= rest.size) {
+    if (rest.data[at] != wanted.data[0] || memcmp(rest.data + at, wanted.data, wanted.size) != 0) {
+      at++;
+      continue;
+    }
+    PM_TRY(pm_check_text_size(function->text.size + rest.size + replacement.size, err));
+    pm_buffer_append(&function->text, rest.data, at);
+    pm_buffer_append(&function->text, replacement.data, replacement.size);
+    rest = (pm_slice){rest.data + at + wanted.size, rest.size - at - wanted.size};
+    at = 0;
+  }
+  if (function->text.size == 0) {
+    out->bytes = rest;
+    return pm_buffer_check(&function->text, err);
+  }
+  pm_buffer_append(&function->text, rest.data, rest.size);
+  return pm_built_text(out, function, err);
 }
 
 static paimon_status concatenate_row(pm_value *out, const pm_value *arguments,
@@ -310,6 +377,10 @@ paimon_status pm_prepare_text(pm_step *step, pm_program *program, paimon_error *
       function = (pm_function){.for_row = digits_row, .grain.size = 1};
       break;
     case PAIMON_EXPR_SUBSTRING:
+      if (!pm_has_constant_positions(step)) {
+        function.for_row = any_substring_row;
+        break;
+      }
       PM_TRY(pm_check_substring(step, err));
       function.for_row = pm_substring;
       if (step->argument_count > 2 && step->arguments[1]->constant.integer > 0) {
@@ -328,7 +399,13 @@ paimon_status pm_prepare_text(pm_step *step, pm_program *program, paimon_error *
       break;
     case PAIMON_EXPR_TRIM_START:
     case PAIMON_EXPR_TRIM_END:
-      function.for_row = trim_row;
+      return prepare_trim(step, program, err);
+    case PAIMON_EXPR_REPLACE:
+      if (!pm_step_is_constant(step->arguments[1]) ||
+          step->arguments[1]->constant.bytes.size == 0) {
+        return pm_unknown_op(step, err);
+      }
+      function.for_row = replace_row;
       break;
     case PAIMON_EXPR_CONCATENATE:
       function.for_row = concatenate_row;

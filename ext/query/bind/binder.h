@@ -282,8 +282,8 @@ const paimon_expr *bind_like_operator(binder *b, scope *s, const sql_expr *expr,
 
 enum { TRIM_START = 1, TRIM_END = 2 };
 enum { TIME_DATE, TIME_TIME, TIME_DATETIME, TIME_STRFTIME, TIME_UNIXEPOCH, TIME_JULIANDAY };
-function_binder bind_text_operation, bind_substr, bind_instr, bind_trim, bind_like_function,
-    bind_time_function;
+function_binder bind_text_operation, bind_substr, bind_instr, bind_trim, bind_replace,
+    bind_like_function, bind_time_function;
 
 /* ---- sources.c ---- */
 

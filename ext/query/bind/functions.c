@@ -1,5 +1,7 @@
 /* The table of the scalar functions that the engine can stand in for, and those of them that work
  * on numbers or choose among their arguments. */
+#include <math.h>
+
 #include "ext/query/bind/binder.h"
 
 bool function_stand_in(binder *b, const char *name, const char *sample) {
@@ -117,45 +119,37 @@ static bound_value bind_sign(binder *b, const bound_call *call) {
                             node_test(b, PAIMON_EXPR_LESS, real, zero)));
 }
 
-static const paimon_expr *on_reals(binder *b, paimon_expr_op op, const paimon_expr *first,
-                                   const paimon_expr *second) {
-  return node_of(b, op, PAIMON_DOMAIN_REAL, first, second);
-}
-
-static const paimon_expr *is_smaller(binder *b, const paimon_expr *real, double limit) {
-  return node_test(b, PAIMON_EXPR_LESS, on_reals(b, PAIMON_EXPR_ABS, real, NULL),
-                   node_real(b, limit));
-}
-
-/* SQLite adds a half away from zero, and truncates. It leaves a real from 2^52 on as it is. */
-static const paimon_expr *round_to_whole(binder *b, const paimon_expr *real) {
-  const paimon_expr *is_negative = node_test(b, PAIMON_EXPR_LESS, real, node_real(b, 0));
-  const paimon_expr *half = node_if(b, is_negative, node_real(b, -0.5), node_real(b, 0.5));
-  const paimon_expr *whole =
-      node_test(b, PAIMON_EXPR_TO_INTEGER, on_reals(b, PAIMON_EXPR_ADD, real, half), NULL);
-  return node_if(b, is_smaller(b, real, 0x1p52), on_reals(b, PAIMON_EXPR_TO_REAL, whole, NULL),
-                 real);
-}
-
-/* SQLite prints the digits and parses them again. Its versions agree unless the number is long or
- * nearly halfway, or rounds to a negative zero, so the engine declines those. */
-static const paimon_expr *round_to_digits(binder *b, const paimon_expr *real, int64_t digits) {
-  binder_take_risk(b);
-  double factor = 1;
-  for (int64_t i = 0; i < digits; i++) {
-    factor *= 10;
+/* SQLite rounds by printing the digits and parsing them again, and its versions print a number that
+ * is nearly halfway differently. So the host's own printf decides. It needs no connection. */
+static double round_as_printed(double real, int digits) {
+  char text[40];
+  sqlite3_snprintf(sizeof text, text, "%!.*f", digits, real);
+  double whole = 0;
+  double divisor = 1;
+  bool is_fraction = false;
+  for (const char *at = text + (text[0] == '-'); *at != 0; at++) {
+    if (*at == '.') {
+      is_fraction = true;
+    } else {
+      whole = 10 * whole + (*at - '0');
+      divisor *= is_fraction ? 10 : 1;
+    }
   }
-  const paimon_expr *scaled = on_reals(b, PAIMON_EXPR_MULTIPLY, real, node_real(b, factor));
-  const paimon_expr *whole = round_to_whole(b, scaled);
-  const paimon_expr *zero = node_real(b, 0);
-  const paimon_expr *doubts[] = {
-      is_smaller(b, scaled, 1e9),
-      is_smaller(b, on_reals(b, PAIMON_EXPR_SUBTRACT, scaled, whole), 0.5 - 1e-6),
-      node_or(b, node_test(b, PAIMON_EXPR_GREATER_OR_EQUAL, real, zero),
-              node_test(b, PAIMON_EXPR_NOT_EQUAL, whole, zero))};
-  return on_reals(b, PAIMON_EXPR_REQUIRE,
-                  on_reals(b, PAIMON_EXPR_DIVIDE, whole, node_real(b, factor)),
-                  node_logic(b, PAIMON_EXPR_AND, doubts, COUNT(doubts)));
+  return (text[0] == '-' ? -whole : whole) / divisor;
+}
+
+/* Tries ties that are exact, and ties that as doubles lie just above or just below the middle. */
+static bool host_rounds_as_printed(binder *b) {
+  static const double ties[] = {0.125, 0.015, 1.005, 2.675, -8.345, 1234567.895, -0.001};
+  for (size_t i = 0; i < COUNT(ties); i++) {
+    const bound_value tie = value_of(VALUE_REAL, node_real(b, ties[i]));
+    const double rounded = constant_cell(constant_apply(b, "round(?1, 2)", tie)).real;
+    const double printed = round_as_printed(ties[i], 2);
+    if (rounded != printed || !signbit(rounded) != !signbit(printed)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 static bound_value bind_round(binder *b, const bound_call *call) {
@@ -163,15 +157,25 @@ static bound_value bind_round(binder *b, const bound_call *call) {
   enum { MOST_DIGITS = 4 };
   const cell digits =
       call->count == 2 ? constant_cell(call->arguments[1]) : (cell){.type = SQLITE_INTEGER};
-  if (digits.type != SQLITE_INTEGER || digits.integer < 0 || digits.integer > MOST_DIGITS) {
+  if (digits.type != SQLITE_INTEGER || digits.integer < INT32_MIN || digits.integer > MOST_DIGITS) {
     return binder_decline_expr(b, call->expr);
   }
   if (!takes_number(b, call)) {
     return value_null();
   }
-  const paimon_expr *real = value_to_real(b, call->arguments[0]);
-  return value_of(VALUE_REAL, digits.integer == 0 ? round_to_whole(b, real)
-                                                  : round_to_digits(b, real, digits.integer));
+  /* SQLite takes a negative number of digits as none. */
+  const paimon_expr *operands[] = {value_to_real(b, call->arguments[0]),
+                                   node_integer(b, MAX(digits.integer, 0))};
+  paimon_expr rounded = {.op = PAIMON_EXPR_ROUND,
+                         .domain = PAIMON_DOMAIN_REAL,
+                         .arguments = operands,
+                         .argument_count = COUNT(operands)};
+  if (digits.integer > 0 && host_rounds_as_printed(b)) {
+    rounded.round_closely = round_as_printed;
+  } else if (digits.integer > 0) {
+    binder_take_risk(b);
+  }
+  return value_of(VALUE_REAL, node_make(b, rounded));
 }
 
 /* ---- The table ---- */
@@ -210,6 +214,7 @@ static const struct {
     {"trim", "trim('a')", bind_trim, 1, 2, TRIM_START | TRIM_END},
     {"ltrim", "ltrim('a')", bind_trim, 1, 2, TRIM_START},
     {"rtrim", "rtrim('a')", bind_trim, 1, 2, TRIM_END},
+    {"replace", "replace('a','a','b')", bind_replace, 3, 3, 0},
     {"like", "like('','')", bind_like_function, 2, 3, PAIMON_EXPR_LIKE},
     {"glob", "glob('','')", bind_like_function, 2, 2, PAIMON_EXPR_GLOB},
 

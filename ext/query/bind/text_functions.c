@@ -19,22 +19,41 @@ bound_value bind_instr(binder *b, const bound_call *call) {
                             value_to_text(b, call->arguments[1])));
 }
 
-bound_value bind_trim(binder *b, const bound_call *call) {
-  if (call->count == 2 && !call->arguments[1].is_placeholder) {
-    const cell characters = constant_cell(call->arguments[1]);
-    if (characters.type != SQLITE_TEXT || characters.size != 1 ||
-        *(const char *)characters.bytes != ' ') {
-      return binder_decline_expr(b, call->expr);
-    }
+/* Whether `v` is constant text that has no NUL, or may become that. */
+static bool is_constant_text(bound_value v, bool must_be_ascii) {
+  const cell text = constant_cell(v);
+  const uint8_t *bytes = text.bytes;
+  bool is = text.type == SQLITE_TEXT;
+  for (size_t i = 0; is && i < text.size; i++) {
+    is = bytes[i] != 0 && (bytes[i] <= INT8_MAX || !must_be_ascii);
   }
+  return is || v.is_placeholder;
+}
+
+bound_value bind_trim(binder *b, const bound_call *call) {
+  if (call->count == 2 && !is_constant_text(call->arguments[1], true)) {
+    return binder_decline_expr(b, call->expr);
+  }
+  const paimon_expr *characters = call->count == 2 ? value_to_text(b, call->arguments[1]) : NULL;
   const paimon_expr *text = value_to_text(b, call->arguments[0]);
   if (call->variant & TRIM_START) {
-    text = on_text(b, PAIMON_EXPR_TRIM_START, text);
+    text = node_of(b, PAIMON_EXPR_TRIM_START, PAIMON_DOMAIN_BYTES, text, characters);
   }
   if (call->variant & TRIM_END) {
-    text = on_text(b, PAIMON_EXPR_TRIM_END, text);
+    text = node_of(b, PAIMON_EXPR_TRIM_END, PAIMON_DOMAIN_BYTES, text, characters);
   }
   return value_of(VALUE_TEXT, text);
+}
+
+bound_value bind_replace(binder *b, const bound_call *call) {
+  const bound_value *v = call->arguments;
+  if (!is_constant_text(v[1], false) || (!v[1].is_placeholder && constant_cell(v[1]).size == 0)) {
+    return binder_decline_expr(b, call->expr);
+  }
+  const paimon_expr *operands[] = {value_to_text(b, v[0]), value_to_text(b, v[1]),
+                                   value_to_text(b, v[2])};
+  return value_of(VALUE_TEXT,
+                  node_like(b, PAIMON_EXPR_REPLACE, operands[0], operands, COUNT(operands)));
 }
 
 /* Older versions of SQLite cut a position to 32 bits. */
@@ -59,7 +78,22 @@ static void note_prefix(bound_value *prefix, bound_value whole, size_t size) {
   }
 }
 
+static bound_value substr_at_computed_positions(binder *b, const bound_call *call) {
+  const bound_value start = call->arguments[1];
+  const bound_value last = call->arguments[call->count - 1];
+  if (start.kind != VALUE_INTEGER || last.kind != VALUE_INTEGER) {
+    return binder_decline_expr(b, call->expr);
+  }
+  const paimon_expr *operands[] = {value_to_text(b, call->arguments[0]), start.expr, last.expr};
+  return value_of(VALUE_TEXT,
+                  node_like(b, PAIMON_EXPR_SUBSTRING, operands[0], operands, call->count));
+}
+
 bound_value bind_substr(binder *b, const bound_call *call) {
+  if (!value_is_constant(&call->arguments[1]) ||
+      !value_is_constant(&call->arguments[call->count - 1])) {
+    return substr_at_computed_positions(b, call);
+  }
   int64_t start;
   int64_t length = 0;
   const bool has_length = call->count == 3;

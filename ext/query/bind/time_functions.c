@@ -129,8 +129,9 @@ static bool is_unit(const char *text, const char *unit) {
 }
 
 /* Applies a modifier such as '-7 days'. The result has no time if the modifier is of another form.
+ * `unrounded` is the time before as_counted.
  */
-static moment shift(binder *b, moment m, const char *modifier) {
+static moment shift(binder *b, moment m, const paimon_expr *unrounded, const char *modifier) {
   enum { MOST_DIGITS = 6, DAYS_IN_400_YEARS = 146097, MONTHS_IN_400_YEARS = 4800 };
   const char *digits = modifier + (*modifier == '+' || *modifier == '-');
   const size_t digit_count = strspn(digits, "0123456789");
@@ -143,7 +144,15 @@ static moment shift(binder *b, moment m, const char *modifier) {
     return (moment){add_days(b, m.time, node_integer(b, amount)), false};
   }
   const int months = is_unit(unit, "month") ? 1 : is_unit(unit, "year") ? 12 : 0;
-  if (months > 0 && m.is_first_of_month) {
+  if (months > 0 && !m.is_first_of_month) {
+    /* The day of the month and the time of day stay. A day that the month lacks is in the next. */
+    const moment month = start_of(b, PAIMON_EXPR_START_OF_MONTH, unrounded);
+    const paimon_expr *days =
+        node_test(b, PAIMON_EXPR_SUBTRACT, days_of(b, shift(b, month, month.time, modifier).time),
+                  days_of(b, month.time));
+    return (moment){add_days(b, m.time, days), false};
+  }
+  if (months > 0) {
     /* Months of the average length lead from the middle of one month to near that of the other. */
     const int64_t days = 15 + amount * months * DAYS_IN_400_YEARS / MONTHS_IN_400_YEARS;
     const paimon_expr *middle = add_days(b, m.time, node_integer(b, days));
@@ -172,9 +181,10 @@ static moment modify(binder *b, moment m, const char *modifier) {
   if (sqlite3_stricmp(modifier, "start of year") == 0) {
     return start_of(b, PAIMON_EXPR_START_OF_YEAR, m.time);
   }
+  const paimon_expr *unrounded = m.time;
   m.time = as_counted(b, m.time);
   if (sqlite3_strnicmp(modifier, weekday, sizeof weekday - 1) != 0) {
-    return shift(b, m, modifier);
+    return shift(b, m, unrounded, modifier);
   }
   const char *day = modifier + sizeof weekday - 1;
   const bool is_valid = day[0] >= '0' && day[0] <= '6' && day[1] == 0;
@@ -248,6 +258,73 @@ static bound_value epoch_seconds(binder *b, const paimon_expr *time) {
   return value_of(VALUE_INTEGER, seconds_of(b, require_calendar(b, as_counted(b, time))));
 }
 
+static const paimon_expr *with_real(binder *b, paimon_expr_op op, const paimon_expr *real,
+                                    double constant) {
+  return node_of(b, op, PAIMON_DOMAIN_REAL, real, node_real(b, constant));
+}
+
+static const paimon_expr *real_of(binder *b, const paimon_expr *integer) {
+  return value_to_real(b, value_of(VALUE_INTEGER, integer));
+}
+
+/* SQLite's count of milliseconds, from 1970, for a timestamp in microseconds. It rounds the seconds
+ * of the minute as a real, so the same steps are needed to settle a tie as it does. */
+static const paimon_expr *round_to_millis(binder *b, const paimon_expr *time) {
+  enum { MICROS_PER_SECOND = 1000000 };
+  const int64_t first = (int64_t)DAY_OF_YEAR_0 * SECONDS_PER_DAY;
+  const paimon_expr *micros =
+      with_integer(b, PAIMON_EXPR_SUBTRACT, node_test(b, PAIMON_EXPR_TO_INTEGER, time, NULL),
+                   first * MICROS_PER_SECOND);
+  const paimon_expr *seconds = with_integer(b, PAIMON_EXPR_DIVIDE, micros, MICROS_PER_SECOND);
+  const paimon_expr *of_minute = with_integer(b, PAIMON_EXPR_REMAINDER, seconds, 60);
+  const paimon_expr *fraction =
+      with_real(b, PAIMON_EXPR_DIVIDE,
+                real_of(b, with_integer(b, PAIMON_EXPR_REMAINDER, micros, MICROS_PER_SECOND)), 1e6);
+  if (host_truncates_count(b)) {
+    const paimon_expr *most = node_real(b, 0.999);
+    fraction = node_if(b, node_test(b, PAIMON_EXPR_GREATER, fraction, most), most, fraction);
+  }
+  const paimon_expr *exact =
+      node_of(b, PAIMON_EXPR_ADD, PAIMON_DOMAIN_REAL, real_of(b, of_minute), fraction);
+  const paimon_expr *rounded =
+      with_real(b, PAIMON_EXPR_ADD, with_real(b, PAIMON_EXPR_MULTIPLY, exact, 1000), 0.5);
+  const paimon_expr *minute = with_integer(
+      b, PAIMON_EXPR_ADD, node_test(b, PAIMON_EXPR_SUBTRACT, seconds, of_minute), first);
+  return node_test(b, PAIMON_EXPR_ADD,
+                   with_integer(b, PAIMON_EXPR_MULTIPLY, minute, MILLIS_PER_SECOND),
+                   node_test(b, PAIMON_EXPR_TO_INTEGER, rounded, NULL));
+}
+
+static bound_value julian_day(binder *b, const bound_call *call, const paimon_expr *time) {
+  const int64_t millis_before_1970 = INT64_C(210866760000000);
+  const paimon_expr *checked = require_calendar(b, time);
+  if (is_date(time)) {
+    return value_of(VALUE_REAL,
+                    with_real(b, PAIMON_EXPR_ADD, real_of(b, days_of(b, checked)), 2440587.5));
+  }
+  /* Modifiers drop the fraction of a second, as does parsing any digits after the third. */
+  const bound_value given = call->arguments[0];
+  if (given.kind == VALUE_TEXT) {
+    const paimon_expr *without_zone =
+        node_of(b, PAIMON_EXPR_TRIM_END, PAIMON_DOMAIN_BYTES, given.expr, node_bytes(b, "Z", 1));
+    const paimon_expr *is_short = with_integer(b, PAIMON_EXPR_LESS_OR_EQUAL,
+                                               node_test(b, PAIMON_EXPR_LENGTH, without_zone, NULL),
+                                               strlen("2000-01-01 00:00:00.000"));
+    checked = node_of(b, PAIMON_EXPR_REQUIRE, PAIMON_DOMAIN_TIME, checked, is_short);
+  }
+  if ((call->count > 1 && given.kind != VALUE_INTEGER) ||
+      paimon_type_layout(time->type) == PAIMON_LAYOUT_INT128 ||
+      !host_says(b, "strftime('%f', '1970-01-01 00:00:01.0016', '+0 days') = '01.002'")) {
+    return binder_decline_expr(b, call->expr);
+  }
+  const paimon_expr *millis = is_finer_than_millis(time)
+                                  ? round_to_millis(b, checked)
+                                  : stored_as(b, checked, paimon_timestamp_type());
+  const paimon_expr *count = with_integer(b, PAIMON_EXPR_ADD, millis, millis_before_1970);
+  return value_of(VALUE_REAL, with_real(b, PAIMON_EXPR_DIVIDE, real_of(b, count),
+                                        (double)SECONDS_PER_DAY * MILLIS_PER_SECOND));
+}
+
 static bound_value format_time(binder *b, const bound_call *call, const paimon_expr *time,
                                const char *format) {
   static const char whole[] = "%Y-%m-%d %H:%M:%S";
@@ -283,7 +360,7 @@ bound_value bind_time_function(binder *b, const bound_call *call) {
       call->variant == TIME_UNIXEPOCH || (format != NULL && counts_days(format));
   const paimon_expr *time =
       read_moment(b, call->arguments + first, call->count - first, needs_count);
-  if (time == NULL || format == NULL || (call->variant == TIME_JULIANDAY && !is_date(time))) {
+  if (time == NULL || format == NULL) {
     return binder_decline_expr(b, call->expr);
   }
   switch (call->variant) {
@@ -298,9 +375,7 @@ bound_value bind_time_function(binder *b, const bound_call *call) {
     case TIME_UNIXEPOCH:
       return epoch_seconds(b, time);
     case TIME_JULIANDAY:
-      return bind_arithmetic(b, SQL_ADD,
-                             value_of(VALUE_INTEGER, days_of(b, require_calendar(b, time))),
-                             value_of(VALUE_REAL, node_real(b, 2440587.5)));
+      return julian_day(b, call, time);
     default:
       return format_time(b, call, time, format);
   }

@@ -88,6 +88,11 @@ static paimon_status plan_sum(partial_call *out, planning *p, const sql_expr *fi
 static paimon_status plan_call(planning *p, const sql_expr *call) {
   paimon_error *err = p->err;
   builtins *host = &p->rewriter->host;
+  if (call->is_distinct && strcmp(call->name, "group_concat") == 0 &&
+      builtins_have(host, call->name)) {
+    /* Combined rows keep the order in which their values first appear. */
+    return sql_each_child(call, collect, p) ? PAIMON_OK : p->status;
+  }
   if (!is_combinable(call) || !builtins_have(host, call->name) || !builtins_have(host, "sum") ||
       !builtins_have(host, "total") || call->argument_count > 1 ||
       (call->argument_count == 0 && strcmp(call->name, "count") != 0)) {

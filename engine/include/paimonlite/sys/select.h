@@ -40,6 +40,10 @@ typedef enum paimon_expr_op {
   PAIMON_EXPR_CEILING,
 
   PAIMON_EXPR_TO_REAL, /* Of an integer. */
+  /* A real, and a constant number of digits from 0 to 15. With none, it adds a half away from zero
+   * and truncates. With some, `round_closely` decides for a real that is nearly halfway, is long or
+   * may give -0.0. It declines those if that is NULL, and results of over 14 digits. */
+  PAIMON_EXPR_ROUND,
   /* Truncates a real, to the nearest 64-bit integer if it is larger. Of text, it takes only an
    * optional minus and 1 to 18 digits, and declines anything else. Of a time, it gives the stored
    * value. */
@@ -83,16 +87,19 @@ typedef enum paimon_expr_op {
    * GLOB takes text and a constant pattern. Both follow paimonlite/sys/pattern.h. */
   PAIMON_EXPR_LIKE,
   PAIMON_EXPR_GLOB,
-  /* Text, a constant start that is not 0, and perhaps a constant length that is not negative. A
-   * negative start counts from the end, and positions before the text count towards the length. */
+  /* Text, a start, and perhaps a length. A negative start counts from the end, positions before the
+   * text count towards the length, and a negative length takes the characters before the start. It
+   * declines positions of 2^29 or more in size, unless both are constants. In that case the start
+   * must not be 0, nor the length negative. */
   PAIMON_EXPR_SUBSTRING,
   PAIMON_EXPR_LENGTH,
   PAIMON_EXPR_POSITION, /* Where the second text first occurs in the first, or 0. */
   PAIMON_EXPR_LOWER,
   PAIMON_EXPR_UPPER,
-  PAIMON_EXPR_TRIM_START, /* Removes spaces, as does the next. */
+  PAIMON_EXPR_TRIM_START, /* Removes spaces, or the ASCII characters of a second argument. */
   PAIMON_EXPR_TRIM_END,
   PAIMON_EXPR_CONCATENATE,
+  PAIMON_EXPR_REPLACE, /* Text, a constant to find in it that is not empty, and its replacement. */
   /* A time, and a constant format with %Y %m %d %H %M %S %j %w %W %s and %%, as for strftime. A
    * time of day is taken to be on 2000-01-01. Years outside 0 to 9999 are declined. So is a time
    * that might be rounded up to the next day, or with %s to the next second: from .999499 up. */
@@ -104,6 +111,9 @@ typedef enum paimon_expr_op {
   PAIMON_EXPR_IN_SELECT, /* Its one argument is among the values of the select's one output. */
   PAIMON_EXPR_SCALAR,    /* The one output of a select that has aggregates and no keys. */
 } paimon_expr_op;
+
+/* Rounds a real to that many digits after the point. Any thread may call it. */
+typedef double (*paimon_rounder)(double real, int digits);
 
 /* An expression may be shared by several others. */
 typedef struct paimon_expr {
@@ -117,6 +127,7 @@ typedef struct paimon_expr {
   bool is_null; /* With `constant`, the value of a constant. */
   paimon_literal constant;
   const struct paimon_select *select;
+  paimon_rounder round_closely; /* For ROUND. All of a query's must be the same. */
 } paimon_expr;
 
 /* The types DATE and TIMESTAMP(3), for expressions that make a time. */
