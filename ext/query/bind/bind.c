@@ -32,6 +32,12 @@ void bound_select_release(bound_select *bound) {
 
 /* ---- Results ---- */
 
+static bound_value bind_result(binder *b, scope *s, const sql_expr *expr) {
+  const bool is_bare_column =
+      expr->kind == SQL_COLUMN && s->key_count > 0 && group_find_key(s, expr) == NULL;
+  return is_bare_column ? group_uniform_column(b, s, expr) : bind_value(b, s, expr);
+}
+
 /* Binds one result of a select whose rows may be combined. */
 static bound_value bind_combined(binder *b, scope *s, const sql_expr *expr, combining how) {
   /* Every group has a row, so these two sums are counts. */
@@ -109,7 +115,7 @@ static void bind_statement(binder *b, const sql_select *select, const layout *sh
   for (size_t i = 0; i < select->result_count && !binder_failed(b); i++) {
     const sql_expr *expr = select->results[i].expr;
     results[i] = give_result(
-        b, s, is_partial ? bind_combined(b, s, expr, shape->items[i].how) : bind_value(b, s, expr));
+        b, s, is_partial ? bind_combined(b, s, expr, shape->items[i].how) : bind_result(b, s, expr));
   }
   if (is_partial) {
     finish_partial(b, s);

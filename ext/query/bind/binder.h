@@ -306,6 +306,8 @@ bound_value group_by_identity(binder *b, scope *s, bound_value v);
 void group_by_expr(binder *b, scope *s, const sql_expr *expr);
 /* The key that `expr` is, or NULL. */
 const bound_key *group_find_key(const scope *s, const sql_expr *expr);
+/* Binds a column that is not a key. The engine declines if its value varies within a group. */
+bound_value group_uniform_column(binder *b, scope *s, const sql_expr *column);
 const paimon_expr *aggregate_add(binder *b, scope *s, paimon_aggregate_op op,
                                  const paimon_expr *argument);
 bound_value aggregate_count(binder *b, scope *s, bound_value v);

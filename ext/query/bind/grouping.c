@@ -152,6 +152,27 @@ bound_value aggregate_extreme(binder *b, scope *s, paimon_aggregate_op op, bound
   return binder_failed(b) ? value_null() : value_of(v.kind, extreme);
 }
 
+/* Grouping by a primary key should leave one value in each group. That is still checked, since a
+ * table can hold a key twice, for example in two buckets. */
+bound_value group_uniform_column(binder *b, scope *s, const sql_expr *column) {
+  s->is_grouped = false;
+  const bound_value v = bind_value(b, s, column);
+  s->is_grouped = true;
+  const bound_value least = aggregate_extreme(b, s, PAIMON_AGGREGATE_MIN, v);
+  const bound_value most = aggregate_extreme(b, s, PAIMON_AGGREGATE_MAX, v);
+  if (binder_failed(b) || v.kind == VALUE_MIXED) {
+    return binder_decline_expr(b, column);
+  }
+  const paimon_expr *has_no_null = node_test(b, PAIMON_EXPR_EQUAL, aggregate_count(b, s, v).expr,
+                                             aggregate_add(b, s, PAIMON_AGGREGATE_COUNT, NULL));
+  const paimon_expr *is_uniform =
+      node_or(b, value_is_null(b, least),
+              node_and(b, has_no_null, node_test(b, PAIMON_EXPR_EQUAL, least.expr, most.expr)));
+  conditions_add(b, &s->target->having, &s->target->having_count,
+                 node_test(b, PAIMON_EXPR_REQUIRE, is_uniform, is_uniform));
+  return least;
+}
+
 static bound_value count_distinct(binder *b, scope *s, bound_value v) {
   /* Whatever can be sorted by has one value for each set of equal ones. A time needs no check. */
   const paimon_expr *argument =

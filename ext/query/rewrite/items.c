@@ -180,6 +180,39 @@ paimon_status items_collect(replacement *plan, paimon_arena *arena, paimon_error
   return c.status;
 }
 
+/* SQLite infers from an operator which types it can give, but not from a column without affinity
+ * that stands in for it. It looks through a unary plus, COLLATE and CASE to do so. */
+static bool shows_same_types(sql_expr *expr, void *plan) {
+  if (item_find(plan, expr) != NULL) {
+    return expr->kind == SQL_COLUMN || expr->kind == SQL_CAST || expr->kind == SQL_FUNCTION ||
+           expr->kind == SQL_AGGREGATE;
+  }
+  return (expr->kind != SQL_PLUS && expr->kind != SQL_COLLATE && expr->kind != SQL_CASE) ||
+         sql_each_child(expr, shows_same_types, plan);
+}
+
+static bool may_have_affinity(const sql_select *compound, size_t column) {
+  for (size_t i = 0; i < compound->arm_count; i++) {
+    const sql_expr_kind kind = sql_skip_collate(compound->arms[i]->results[column].expr)->kind;
+    if (kind == SQL_COLUMN || kind == SQL_CAST || kind == SQL_SUBQUERY) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* From SQLite 3.41, a compound's column has an arm's affinity only if the types that the other arms
+ * can give agree with it. */
+paimon_status items_check_compound(const replacement *plan, paimon_error *err) {
+  for (size_t i = 0; plan->compound != NULL && i < plan->select->result_count; i++) {
+    if (may_have_affinity(plan->compound, i) &&
+        !shows_same_types(plan->select->results[i].expr, (void *)plan)) {
+      return decline(err, "a column of a compound select would lose its affinity");
+    }
+  }
+  return PAIMON_OK;
+}
+
 /* 'a' and 'A' are equal under NOCASE. So are 1 and 1.0, which an expression may give if it chooses
  * among its operands. */
 bool has_one_spelling(const sql_expr *key) {

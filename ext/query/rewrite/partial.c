@@ -27,13 +27,6 @@ bool uses_only_replaced(const sql_expr *expr, const replacement *plan) {
   return sql_walk_expr((sql_expr *)expr, is_from_replaced, (void *)plan);
 }
 
-/* abs is the one function that the engine has and that can fail. The inner part sees rows that
- * SQLite might never have evaluated it for. */
-static bool cannot_fail(sql_expr *expr, void *state) {
-  (void)state;
-  return expr->kind != SQL_FUNCTION || strcmp(expr->name, "abs") != 0;
-}
-
 static bool can_move(const sql_expr *expr, bind_use use, const planning *p) {
   const replacement *plan = p->plan;
   const bool sees_same_rows =
@@ -41,7 +34,7 @@ static bool can_move(const sql_expr *expr, bind_use use, const planning *p) {
   paimon_error ignored;
   return uses_only_replaced(expr, plan) && !expr_contains(expr, SQL_COLLATE) &&
          ((sees_same_rows && use != BIND_AS_KEY) ||
-          sql_walk_expr((sql_expr *)expr, cannot_fail, NULL)) &&
+          !may_fail(expr)) &&
          bind_check_expr(&p->rewriter->host, plan->select, expr, use, &ignored) == PAIMON_OK;
 }
 
@@ -111,7 +104,7 @@ static paimon_status plan_call(planning *p, const sql_expr *call) {
   }
   partial_call planned = {.call = call, .value = ABSENT, .count = ABSENT};
   planned.keeps_filter = call->filter != NULL && !can_move(call->filter, BIND_AS_CONDITION, p);
-  if (planned.keeps_filter && !sql_walk_expr((sql_expr *)call, cannot_fail, NULL)) {
+  if (planned.keeps_filter && may_fail(call)) {
     return decline(err, "the engine cannot apply the FILTER of %s()", call->name);
   }
   TRY(add_keys(p, planned.keeps_filter ? call->filter : NULL));
@@ -217,7 +210,7 @@ paimon_status plan_partial(replacement *plan, rewriter *r, bool all_can_move, pa
   if (!select->is_aggregate && select->source_count == 1 && plan->source == NULL) {
     return decline(err, "grouping would change the order of the subquery's rows");
   }
-  TRY(check_row_order(select, err));
+  TRY(check_row_order(select, r, err));
   TRY(keep_unbound_filters(plan, r, err));
   planning p = {.plan = plan, .rewriter = r, .err = err};
   /* With no rows, SQLite computes the results from columns that are all NULL. */

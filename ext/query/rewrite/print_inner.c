@@ -8,7 +8,7 @@ static const struct {
   const char *aggregate;
   const char *combiner;
 } roles[] = {
-    [ITEM_VALUE] = {NULL, NULL},    [ITEM_FIXED] = {"min", NULL},    [ITEM_SUM] = {"sum", "sum"},
+    [ITEM_VALUE] = {NULL, NULL},    [ITEM_FIXED] = {NULL, NULL},    [ITEM_SUM] = {"sum", "sum"},
     [ITEM_TOTAL] = {"total", NULL}, [ITEM_COUNT] = {"count", "sum"}, [ITEM_MIN] = {"min", "min"},
     [ITEM_MAX] = {"max", "max"},
 };
@@ -67,7 +67,7 @@ static void print_row_value(sql_printer *printer, const item *printed) {
 
 /* Prints what a group gives to the item. */
 static void print_group_value(sql_printer *printer, const item *printed) {
-  if (printed->role == ITEM_VALUE) {
+  if (roles[printed->role].aggregate == NULL) {
     sql_print_expr(printer, printed->expr);
     return;
   }

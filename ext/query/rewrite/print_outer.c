@@ -74,11 +74,12 @@ static void print_partial_call(sql_printer *printer, const replacement *plan,
     print_combination(printer, plan, planned, "sum", planned->count);
     sql_print(printer, ", 0)");
   } else {
-    sql_print(printer, "(");
+    /* To SQLite, ifnull may give any type, as avg may. See items_check_compound. */
+    sql_print(printer, "ifnull(");
     print_combination(printer, plan, planned, "total", planned->value);
     sql_print(printer, " / ");
     print_combination(printer, plan, planned, "sum", planned->count);
-    sql_print(printer, ")");
+    sql_print(printer, ", NULL)");
   }
 }
 

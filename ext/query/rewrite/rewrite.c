@@ -2,6 +2,7 @@
 #include "ext/query/rewrite/rewrite.h"
 
 #include "ext/query/rewrite/rewriter.h"
+#include "ext/query/syntax/catalog.h"
 
 static paimon_status plan_select(sql_select *select, rewriter *r, setting place, paimon_error *err);
 
@@ -105,6 +106,7 @@ static paimon_status plan_select(sql_select *select, rewriter *r, setting place,
   select->is_planned = true;
   setting of_arm = place;
   of_arm.may_be_reordered = select->order_count > 0;
+  of_arm.compound = place.is_source ? select : NULL;
   of_arm.may_skip_rows |= select->limit != NULL;
   for (size_t i = 0; i < select->arm_count; i++) {
     TRY(plan_select(select->arms[i], r, of_arm, err));
@@ -149,6 +151,36 @@ static paimon_status copy_names(const char ***out, sqlite3_stmt *original,
   return PAIMON_OK;
 }
 
+/* An authorizer that answers SQLITE_IGNORE causes no error, but turns a column or a call into NULL.
+ * This declines if it does so for one that the rewriter adds to a statement or takes from it. */
+static paimon_status check_authorizer(rewriter *r, paimon_error *err) {
+  static const char *const aggregates[] = {"count", "sum", "total", "avg"};
+  sqlite3 *db = r->host.connection->db;
+  const sql_source rows = {
+      .name = "paimon_rows", .columns = &(sql_column){.name = "v1"}, .column_count = 1};
+  TRY(catalog_check_visible(&rows, NULL, db, err));
+
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(text, "SELECT ifnull(1, 1)");
+  for (size_t i = 0; i < COUNT(aggregates); i++) {
+    if (builtins_have(&r->host, aggregates[i])) {
+      sqlite3_str_appendf(text, " AND %s(1)", aggregates[i]);
+    }
+  }
+  if (r->statement->parameter_count > 0) {
+    sqlite3_str_appendall(text, " AND paimon_parameters(1) NOTNULL");
+  }
+  char *sql = sqlite3_str_finish(text);
+  ALLOCATED(sql);
+  sqlite3_stmt *calls;
+  const paimon_status status = prepare_or_decline(&calls, db, sql, err);
+  sqlite3_free(sql);
+  TRY(status);
+  const bool is_allowed = sqlite3_step(calls) == SQLITE_ROW && sqlite3_column_int(calls, 0) == 1;
+  TRY(host_status(db, sqlite3_finalize(calls), err));
+  return is_allowed ? PAIMON_OK : decline(err, "the authorizer hides a function");
+}
+
 /* Prints the new statement, if SQLite accepts both it and the original. The new one may exceed one
  * of SQLite's limits, or an authorizer may refuse it. */
 static paimon_status finish(char **out, rewriter *r, const char *sql, paimon_error *err) {
@@ -165,6 +197,7 @@ static paimon_status finish(char **out, rewriter *r, const char *sql, paimon_err
   if (is_reversed != 0) {
     STEP(decline(err, "reverse_unordered_selects is on"));
   }
+  STEP(check_authorizer(r, err));
   STEP(print_outer(out, r->statement, names, err));
   sqlite3_finalize(prepared);
   STEP(prepare_or_decline(&prepared, db, *out, err));

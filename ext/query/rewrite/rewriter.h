@@ -32,7 +32,7 @@ typedef struct disguise {
 
 typedef enum item_role {
   ITEM_VALUE, /* The expression itself. */
-  ITEM_FIXED, /* A column that has one value in each group, though it is not a key. */
+  ITEM_FIXED, /* A column that is not grouped, of a table whose primary key is. */
   /* The rest are combined in the partial way. */
   ITEM_SUM,
   ITEM_TOTAL, /* A sum that never overflows. */
@@ -77,6 +77,7 @@ typedef struct replacement {
   bool keeps_group_by;
   /* The rows may be read as an inner loop, so SQLite should store and index them. */
   bool is_materialized;
+  const sql_select *compound; /* As in the select's setting. */
 
   item *items;
   size_t item_count;
@@ -97,6 +98,7 @@ typedef struct setting {
   /* SQLite may need only some of its rows, and find those without computing the others. */
   bool may_skip_rows;
   bool may_skip_groups;
+  const sql_select *compound; /* The compound select in FROM of which it is an arm, or NULL. */
 } setting;
 
 #define decline(err, ...) fail(err, PAIMON_UNSUPPORTED, __VA_ARGS__)
@@ -159,6 +161,8 @@ bool each_outer_clause(const replacement *plan, sql_visitor *visit, void *state)
 bool each_part(const sql_expr *expr, sql_visitor *visit, void *state);
 /* Adds the items that the outer part needs, in the whole way or the way of rows. */
 paimon_status items_collect(replacement *plan, paimon_arena *arena, paimon_error *err);
+/* Declines if the items would change the affinity of a column of the plan's compound. */
+paimon_status items_check_compound(const replacement *plan, paimon_error *err);
 /* Whether values of `key` that compare as equal are always identical. */
 bool has_one_spelling(const sql_expr *key);
 /* Whether a result depends on which of a group's rows comes first. */
@@ -172,12 +176,15 @@ bool may_be_unknown_aggregate(const sql_expr *expr, rewriter *r);
 bool is_combinable(const sql_expr *call);
 /* Whether `expr` is a call of sum that may fail, because it may add integers. */
 bool may_overflow(const sql_expr *expr);
+/* Whether `expr` calls abs on what may be an integer. That fails for the smallest one, so the inner
+ * part must not evaluate it for rows that SQLite would have dropped first. */
+bool may_fail(const sql_expr *expr);
 /* Whether the select calls a function that would notice if equal rows were combined. */
 bool must_see_every_row(const sql_select *select, rewriter *r);
 bool reads_one_table(const sql_select *select);
 /* Declines if a value in the answer may depend on the order of the rows, and the engine might give
  * them in another order than SQLite. */
-paimon_status check_row_order(const sql_select *select, paimon_error *err);
+paimon_status check_row_order(const sql_select *select, rewriter *r, paimon_error *err);
 /* Moves the conditions that the engine cannot apply from the plan's inner part to its outer. */
 paimon_status keep_unbound_filters(replacement *plan, rewriter *r, paimon_error *err);
 /* Sets `select->replacement`, or notes the reason why there is none. */

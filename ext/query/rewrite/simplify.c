@@ -18,14 +18,15 @@ static bool has_room(const sql_select *select, int more_height) {
   return select->height + more_height < SQL_MOST_DEPTH;
 }
 
-/* Adds `condition`, which may be NULL, to the select's WHERE. */
-static paimon_status add_condition(sql_select *select, sql_expr *condition, rewriter *r,
-                                   paimon_error *err) {
-  if (condition == NULL || select->where == NULL) {
-    select->where = condition != NULL ? condition : select->where;
+/* Makes the select's WHERE `first AND second`. Either may be NULL. The order matters, because the
+ * first may keep the second from failing, as json_valid does for json_extract. */
+static paimon_status set_where(sql_select *select, sql_expr *first, sql_expr *second, rewriter *r,
+                               paimon_error *err) {
+  if (first == NULL || second == NULL) {
+    select->where = first != NULL ? first : second;
     return PAIMON_OK;
   }
-  select->where = sql_new_operator(SQL_AND, select->where, condition, r->statement->arena);
+  select->where = sql_new_operator(SQL_AND, first, second, r->statement->arena);
   ALLOCATED(select->where);
   select->height++;
   return PAIMON_OK;
@@ -35,7 +36,7 @@ static paimon_status move_on_to_where(sql_select *select, rewriter *r, paimon_er
   for (size_t i = 0; i < select->source_count && has_room(select, 1); i++) {
     sql_source *source = select->sources[i];
     if (source->join != SQL_LEFT_JOIN) {
-      TRY(add_condition(select, source->on, r, err));
+      TRY(set_where(select, select->where, source->on, r, err));
       source->on = NULL;
     }
   }
@@ -189,7 +190,7 @@ static paimon_status merge_subqueries(sql_select *select, bool is_arm, rewriter 
     const sql_select *inner = source->select;
     sql_each_clause(select, substitute_in, source);
     select->height += inner->height;
-    TRY(add_condition(select, inner->where, r, err));
+    TRY(set_where(select, inner->where, select->where, r, err));
     for (size_t k = 0; k < inner->source_count; k++) {
       inner->sources[k]->owner = select;
       SQL_APPEND(arena, sources, count, inner->sources[k]);
@@ -240,7 +241,7 @@ static paimon_status copy_filter_down(const sql_expr *condition, rewriter *r, pa
   ALLOCATED(copy->arguments);
   become_copy(operand, key);
   copy->arguments[condition->arguments[0] == column ? 0 : 1] = operand;
-  return add_condition(inner, copy, r, err);
+  return set_where(inner, inner->where, copy, r, err);
 }
 
 static paimon_status copy_filters_down(const sql_select *select, rewriter *r, paimon_error *err) {

@@ -36,6 +36,16 @@ bool may_overflow(const sql_expr *expr) {
          expr->argument_count == 1 && !is_real(expr->arguments[0]);
 }
 
+static bool cannot_fail(sql_expr *expr, void *state) {
+  (void)state;
+  return expr->kind != SQL_FUNCTION || strcmp(expr->name, "abs") != 0 ||
+         expr->argument_count != 1 || is_real(expr->arguments[0]);
+}
+
+bool may_fail(const sql_expr *expr) {
+  return !sql_walk_expr((sql_expr *)expr, cannot_fail, NULL);
+}
+
 static bool cannot_overflow(sql_expr *expr, void *state) {
   (void)state;
   return !may_overflow(expr);
@@ -75,13 +85,54 @@ bool reads_one_table(const sql_select *select) {
   return select->source_count == 1 && select->sources[0]->table != NULL;
 }
 
-paimon_status check_row_order(const sql_select *select, paimon_error *err) {
+/* The order in which SQLite gets a table's rows. */
+typedef enum read_order {
+  READ_AS_STORED, /* This is the engine's order too. */
+  READ_SORTED,    /* Rows that tie keep their stored order. */
+  READ_BY_KEY,    /* Buckets are merged by key, so rows that tie may change places. */
+  READ_IN_PARTS,  /* There is one scan for each side of an OR. */
+} read_order;
+
+/* Asks for SQLite's plan of a select that reads one table. */
+static paimon_status find_read_order(read_order *out, const sql_select *select, sqlite3 *db,
+                                     paimon_error *err) {
+  enum { DETAIL_COLUMN = 3 };
+  *out = READ_AS_STORED;
+  sql_printer printer = {.text = sqlite3_str_new(NULL)};
+  sql_print(&printer, "EXPLAIN QUERY PLAN ");
+  sql_print_select(&printer, select, NULL);
+  char *sql = sqlite3_str_finish(printer.text);
+  ALLOCATED(sql);
+  sqlite3_stmt *plan;
+  const paimon_status status = prepare_or_decline(&plan, db, sql, err);
+  sqlite3_free(sql);
+  TRY(status);
+  const char *line = sqlite3_step(plan) == SQLITE_ROW
+                         ? (const char *)sqlite3_column_text(plan, DETAIL_COLUMN)
+                         : NULL;
+  if (line != NULL) {
+    *out = strcmp(line, "MULTI-INDEX OR") == 0      ? READ_IN_PARTS
+           : strstr(line, "; in order of ") != NULL ? READ_BY_KEY
+           : strstr(line, "; sorted by ") != NULL   ? READ_SORTED
+                                                    : READ_AS_STORED;
+  }
+  return host_status(db, sqlite3_finalize(plan), err);
+}
+
+paimon_status check_row_order(const sql_select *select, rewriter *r, paimon_error *err) {
   const bool is_grouped = select->is_aggregate || select->is_distinct;
-  if (!reads_one_table(select) && ((is_grouped && has_bare_column(select)) ||
-                                   !sql_walk_select(select, ignores_row_order, (void *)select))) {
+  if (!(is_grouped && has_bare_column(select)) &&
+      sql_walk_select(select, ignores_row_order, (void *)select)) {
+    return PAIMON_OK;
+  }
+  if (!reads_one_table(select)) {
     return decline(err, "the answer depends on the order in which SQLite joins the rows");
   }
-  return PAIMON_OK;
+  read_order order;
+  TRY(find_read_order(&order, select, r->host.connection->db, err));
+  return order == READ_BY_KEY || order == READ_IN_PARTS
+             ? decline(err, "the answer depends on the order in which SQLite reads the rows")
+             : PAIMON_OK;
 }
 
 /* Makes `draft` the select's replacement if it pays and the engine would run it. */
@@ -92,6 +143,7 @@ static paimon_status adopt(const replacement *draft, rewriter *r, paimon_error *
   if (plan->how != WAY_PARTIAL) {
     TRY(items_collect(plan, r->statement->arena, err));
   }
+  TRY(items_check_compound(plan, err));
   TRY(print_inner(plan, r, err));
   TRY(rows_check(&r->host, plan->sql, plan->layout_text, err));
   /* SQLite must accept it too, since it runs whatever the engine declines. */
@@ -158,9 +210,11 @@ paimon_status keep_unbound_filters(replacement *plan, rewriter *r, paimon_error 
   plan->inner_where = (expr_list){0};
   for (size_t i = 0; i < where.count; i++) {
     sql_expr *condition = where.items[i];
-    const paimon_status status =
-        plan->source == NULL || uses_only_replaced(condition, plan)
-            ? bind_check_expr(&r->host, plan->select, condition, BIND_AS_CONDITION, err)
+    const bool sees_more_rows =
+        plan->outer_where.count > 0 || (plan->source != NULL && plan->select->source_count > 1);
+    const bool can_move = (plan->source == NULL || uses_only_replaced(condition, plan)) &&
+                          !(sees_more_rows && may_fail(condition));
+    const paimon_status status = can_move ? bind_check_expr(&r->host, plan->select, condition, BIND_AS_CONDITION, err)
             : PAIMON_UNSUPPORTED;
     if (status != PAIMON_OK && status != PAIMON_UNSUPPORTED) {
       return status;
@@ -173,7 +227,7 @@ paimon_status keep_unbound_filters(replacement *plan, rewriter *r, paimon_error 
 
 static paimon_status try_rows(replacement plan, rewriter *r, setting place, paimon_error *err) {
   const sql_select *select = plan.select;
-  TRY(check_row_order(select, err));
+  TRY(check_row_order(select, r, err));
   plan.how = WAY_ROWS;
   const bool may_take_order =
       has_own_order(select, place) && !select->is_aggregate && !select->is_distinct;
@@ -191,27 +245,6 @@ static paimon_status try_rows(replacement plan, rewriter *r, setting place, paim
   return adopt(&plan, r, err);
 }
 
-/* Whether SQLite would ask the select's table for its rows in some order. */
-static paimon_status is_read_in_order(bool *out, const sql_select *select, sqlite3 *db,
-                                      paimon_error *err) {
-  enum { DETAIL_COLUMN = 3 };
-  sql_printer printer = {.text = sqlite3_str_new(NULL)};
-  sql_print(&printer, "EXPLAIN QUERY PLAN ");
-  sql_print_select(&printer, select, NULL);
-  char *sql = sqlite3_str_finish(printer.text);
-  ALLOCATED(sql);
-  sqlite3_stmt *plan;
-  const paimon_status status = prepare_or_decline(&plan, db, sql, err);
-  sqlite3_free(sql);
-  TRY(status);
-  const char *line = sqlite3_step(plan) == SQLITE_ROW
-                         ? (const char *)sqlite3_column_text(plan, DETAIL_COLUMN)
-                         : NULL;
-  *out = line != NULL &&
-         (strstr(line, "; in order of ") != NULL || strstr(line, "; sorted by ") != NULL);
-  return host_status(db, sqlite3_finalize(plan), err);
-}
-
 /* DISTINCT gives rows in the order in which they first appear. But if its results are columns that
  * the table can give in order, SQLite reads them so. This spells that order out. */
 static paimon_status add_order_of_distinct(sql_select *select, rewriter *r, paimon_error *err) {
@@ -221,7 +254,9 @@ static paimon_status add_order_of_distinct(sql_select *select, rewriter *r, paim
     is_ordered &= select->results[i].expr->kind == SQL_COLUMN;
   }
   if (is_ordered) {
-    TRY(is_read_in_order(&is_ordered, select, r->host.connection->db, err));
+    read_order order;
+    TRY(find_read_order(&order, select, r->host.connection->db, err));
+    is_ordered = order == READ_BY_KEY || order == READ_SORTED;
   }
   for (size_t i = 0; is_ordered && i < select->result_count; i++) {
     const sql_order_term term = {.expr = select->results[i].expr, .result = i};
@@ -266,7 +301,7 @@ paimon_status replace_select(sql_select *select, rewriter *r, setting place, pai
   if (status != PAIMON_OK) {
     return is_declined(status, r, err) ? PAIMON_OK : status;
   }
-  replacement plan = {.select = select, .is_materialized = place.is_source};
+  replacement plan = {.select = select, .is_materialized = place.is_source, .compound = place.compound};
   TRY(conjuncts_add(&plan.inner_where, select->where, r->statement->arena, err));
   const bool all_can_move = movable_count == select->source_count;
 

@@ -137,3 +137,56 @@ paimon_status catalog_find(catalog_view *view, sql_source *source, connection *c
   *view = (catalog_view){0};
   return decline_unless_fatal(find(view, source, c, arena, err), err);
 }
+
+/* ---- Columns that an authorizer hides ----
+ *
+ * SQLite has no way to ask the authorizer, so we prepare a SELECT of the columns and look at its
+ * results. One that has become NULL has no declared type, and is named after its text. */
+
+#define PROBE_ALIAS "\"probe#\""
+
+/* Returns NULL if memory runs out. */
+static char *select_all_columns(const sql_source *source) {
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(text, "SELECT 1");
+  for (size_t i = 0; i < source->column_count; i++) {
+    sqlite3_str_appendf(text, ", " PROBE_ALIAS ".\"%w\"", source->columns[i].name);
+  }
+  sqlite3_str_appendall(text, " FROM ");
+  if (source->schema_name != NULL) {
+    sqlite3_str_appendf(text, "\"%w\".", source->schema_name);
+  }
+  sqlite3_str_appendf(text, "\"%w\" AS " PROBE_ALIAS, source->name);
+  return sqlite3_str_finish(text);
+}
+
+static bool has_declared_type(sqlite3_stmt *statement, int column) {
+  return HOST_HAS(column_decltype) && sqlite3_column_decltype(statement, column) != NULL;
+}
+
+paimon_status catalog_check_visible(const sql_source *source, const char *context, sqlite3 *db,
+                                    paimon_error *err) {
+  char *sql = select_all_columns(source);
+  ALLOCATED(sql);
+  sqlite3_stmt *direct = NULL;
+  sqlite3_stmt *within = NULL;
+  paimon_status status;
+  STEP(host_prepare(&direct, db, err, "%s", sql));
+  if (context != NULL) {
+    STEP(host_prepare(&within, db, err, "WITH \"%w\" AS (%s) SELECT * FROM \"%w\"", context, sql,
+                      context));
+  }
+  for (int i = 1; i < sqlite3_column_count(direct); i++) {
+    const char *name = sqlite3_column_name(direct, i);
+    STEP(name != NULL ? PAIMON_OK : no_memory(err));
+    if (strncmp(name, PROBE_ALIAS, strlen(PROBE_ALIAS)) == 0 ||
+        (within != NULL && has_declared_type(direct, i) && !has_declared_type(within, i))) {
+      STEP(fail(err, PAIMON_UNSUPPORTED, "the authorizer may hide a column of '%s'", source->name));
+    }
+  }
+done:
+  sqlite3_finalize(within);
+  sqlite3_finalize(direct);
+  sqlite3_free(sql);
+  return decline_unless_fatal(status, err);
+}

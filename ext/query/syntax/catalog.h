@@ -12,3 +12,9 @@ typedef struct catalog_view {
  * Whatever it allocates belongs to `arena`. */
 paimon_status catalog_find(catalog_view *view, sql_source *source, connection *c,
                            paimon_arena *arena, paimon_error *err);
+
+/* Declines if the application's authorizer turns a column of the named source into NULL, either in
+ * a plain SELECT or within `context`. That is the name of a view or common table expression, or
+ * NULL. */
+paimon_status catalog_check_visible(const sql_source *source, const char *context, sqlite3 *db,
+                                    paimon_error *err);

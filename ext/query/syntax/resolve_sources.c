@@ -65,7 +65,10 @@ static paimon_status resolve_cte(sql_source *source, resolver *r, const name_sco
   if (cte->use_count++ == 0) {
     const size_t guess_count = r->guess_count;
     cte->is_being_resolved = true;
+    const char *context = r->context;
+    r->context = cte->name;
     TRY(resolve_select(cte->select, r, NULL, home, err));
+    r->context = context;
     cte->is_being_resolved = false;
     cte->has_quoted_string = r->guess_count > guess_count;
   } else {
@@ -90,16 +93,29 @@ static paimon_status look_through_view(sql_source *source, resolver *r, const ca
   sql_select *body = NULL;
   paimon_status status = parse_view(&body, r->statement, view->sql, err);
   if (status == PAIMON_OK) {
+    r->context = source->name;
     status = resolve_select(body, r, NULL, &with, err);
+    r->context = before.context;
   }
   if (status == PAIMON_OK && r->paimon_table_count > before.paimon_table_count &&
       r->guess_count == before.guess_count && body->result_count == source->column_count) {
-    source->select = body;
-    return PAIMON_OK;
+    status = catalog_check_visible(source, NULL, r->connection->db, err);
+    if (status == PAIMON_OK) {
+      source->select = body;
+      return PAIMON_OK;
+    }
   }
   r->depth = before.depth;
   r->guess_count = before.guess_count;
   return status == PAIMON_OK || status == PAIMON_UNSUPPORTED ? resolver_check_size(r, err) : status;
+}
+
+static bool merges_columns(const sql_select *select) {
+  bool merges = false;
+  for (size_t i = 0; i < select->source_count; i++) {
+    merges |= select->sources[i]->is_natural || select->sources[i]->using_count > 0;
+  }
+  return merges;
 }
 
 static paimon_status resolve_source(sql_source *source, resolver *r, const name_scope *scope,
@@ -121,6 +137,12 @@ static paimon_status resolve_source(sql_source *source, resolver *r, const name_
   }
   catalog_view view;
   TRY(catalog_find(&view, source, r->connection, r->statement->arena, err));
+  /* An authorizer is told which view or common table expression reads a column, and is not asked
+   * about the columns of USING. The printed statement keeps neither distinction. */
+  if ((r->context != NULL || merges_columns(scope->select)) &&
+      (source->table != NULL || source->argument_count == 0)) {
+    TRY(catalog_check_visible(source, r->context, r->connection->db, err));
+  }
   r->paimon_table_count += source->table != NULL ? 1 : 0;
   return view.sql != NULL ? look_through_view(source, r, &view, err) : PAIMON_OK;
 }

@@ -12,6 +12,7 @@ typedef struct resolver {
    * common table expressions can make it grow exponentially. */
   size_t size;
   size_t paimon_table_count;
+  const char *context; /* The innermost view or common table expression being resolved, or NULL. */
   size_t guess_count; /* How many names have matched no column and been taken as values. */
 } resolver;
 
