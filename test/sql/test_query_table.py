@@ -122,6 +122,53 @@ def test_an_untrusted_schema_calls_only_innocuous_functions(shop):
     assert rows(shop, "SELECT * FROM own, harmless") == [("ROME", "ROME", 3, "2026-01-01")]
 
 
+@pytest.mark.parametrize(
+    ("name", "count", "call"),
+    [(name, 2, f"'{{}}' {name} '$'") for name in ("like", "glob", "regexp", "match", "->", "->>")]
+    + [(name, 0, name) for name in ("current_date", "current_time", "current_timestamp")],
+)
+def test_an_operator_is_a_call_too(db, name, count, call):
+    db.create_function(name, count, lambda *_: 7)
+    create(db, f"SELECT {call}")
+    assert rows(db) == [(7,)]
+    db.execute("PRAGMA trusted_schema = OFF")
+    with pytest.raises(sqlite3.OperationalError, match=f"unsafe use of {name}"):
+        rows(db)
+
+
+@pytest.mark.parametrize("source", ["report", "paimon_rows('SELECT n FROM other.locked', 'v1')"])
+def test_a_locked_database_is_reported_as_busy(db, tmp_path, source):
+    db.executescript(f"ATTACH {literal(tmp_path / 'other.db')} AS other; CREATE TABLE other.locked(n)")
+    db.execute("PRAGMA busy_timeout = 0")
+    create(db, "SELECT n FROM other.locked")
+    holder = sqlite3.connect(tmp_path / "other.db", isolation_level=None)
+    holder.execute("BEGIN EXCLUSIVE")
+    with pytest.raises(sqlite3.OperationalError, match="locked") as failure:
+        rows(db, f"SELECT count(*) FROM {source}")
+    assert failure.value.sqlite_errorname == "SQLITE_BUSY"
+    holder.close()
+    assert rows(db, f"SELECT count(*) FROM {source}") == [(0,)]
+
+
+def test_an_edit_may_not_depend_on_a_read_that_misses_hidden_rows(db, tmp_path):
+    db.executescript(f"""
+        CREATE VIRTUAL TABLE t USING paimon({literal(tmp_path / "t")}, k INT NOT NULL, n INT, PRIMARY KEY (k),
+            bucket=-2);
+        INSERT INTO t VALUES (1, 1), (2, 2);
+    """)
+    create(db, "SELECT max(n) FROM t")
+    assert rows(db) == [(None,)]
+    assert scan_stats(db)["engine_runs"] == 1
+    # With no key to look up, the DELETE's own cursor reads nothing.
+    edit = "DELETE FROM t WHERE k = (SELECT * FROM report)"
+    with pytest.raises(sqlite3.OperationalError, match="hidden until a compaction"):
+        db.execute(edit)
+    db.execute("SELECT paimon_compact('t')")
+    db.execute(edit)
+    db.execute("SELECT paimon_compact('t')")
+    assert rows(db, "SELECT k FROM t") == [(1,)]
+
+
 def test_a_row_value_in_is_planned_again_within_it(shop):
     sql = "SELECT amount FROM sales WHERE (city, amount) IN (SELECT 'oslo' COLLATE NOCASE, '4')"
     create(shop, sql)

@@ -115,7 +115,8 @@ static void bind_statement(binder *b, const sql_select *select, const layout *sh
   for (size_t i = 0; i < select->result_count && !binder_failed(b); i++) {
     const sql_expr *expr = select->results[i].expr;
     results[i] = give_result(
-        b, s, is_partial ? bind_combined(b, s, expr, shape->items[i].how) : bind_result(b, s, expr));
+        b, s,
+        is_partial ? bind_combined(b, s, expr, shape->items[i].how) : bind_result(b, s, expr));
   }
   if (is_partial) {
     finish_partial(b, s);

@@ -33,8 +33,7 @@ static bool can_move(const sql_expr *expr, bind_use use, const planning *p) {
       plan->outer_where.count == 0 && (plan->source == NULL || plan->select->source_count == 1);
   paimon_error ignored;
   return uses_only_replaced(expr, plan) && !expr_contains(expr, SQL_COLLATE) &&
-         ((sees_same_rows && use != BIND_AS_KEY) ||
-          !may_fail(expr)) &&
+         ((sees_same_rows && use != BIND_AS_KEY) || !may_fail(expr)) &&
          bind_check_expr(&p->rewriter->host, plan->select, expr, use, &ignored) == PAIMON_OK;
 }
 

@@ -8,7 +8,7 @@ static const struct {
   const char *aggregate;
   const char *combiner;
 } roles[] = {
-    [ITEM_VALUE] = {NULL, NULL},    [ITEM_FIXED] = {NULL, NULL},    [ITEM_SUM] = {"sum", "sum"},
+    [ITEM_VALUE] = {NULL, NULL},    [ITEM_FIXED] = {NULL, NULL},     [ITEM_SUM] = {"sum", "sum"},
     [ITEM_TOTAL] = {"total", NULL}, [ITEM_COUNT] = {"count", "sum"}, [ITEM_MIN] = {"min", "min"},
     [ITEM_MAX] = {"max", "max"},
 };

@@ -214,8 +214,9 @@ paimon_status keep_unbound_filters(replacement *plan, rewriter *r, paimon_error 
         plan->outer_where.count > 0 || (plan->source != NULL && plan->select->source_count > 1);
     const bool can_move = (plan->source == NULL || uses_only_replaced(condition, plan)) &&
                           !(sees_more_rows && may_fail(condition));
-    const paimon_status status = can_move ? bind_check_expr(&r->host, plan->select, condition, BIND_AS_CONDITION, err)
-            : PAIMON_UNSUPPORTED;
+    const paimon_status status =
+        can_move ? bind_check_expr(&r->host, plan->select, condition, BIND_AS_CONDITION, err)
+                 : PAIMON_UNSUPPORTED;
     if (status != PAIMON_OK && status != PAIMON_UNSUPPORTED) {
       return status;
     }
@@ -301,7 +302,8 @@ paimon_status replace_select(sql_select *select, rewriter *r, setting place, pai
   if (status != PAIMON_OK) {
     return is_declined(status, r, err) ? PAIMON_OK : status;
   }
-  replacement plan = {.select = select, .is_materialized = place.is_source, .compound = place.compound};
+  replacement plan = {
+      .select = select, .is_materialized = place.is_source, .compound = place.compound};
   TRY(conjuncts_add(&plan.inner_where, select->where, r->statement->arena, err));
   const bool all_can_move = movable_count == select->source_count;
 

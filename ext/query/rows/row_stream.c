@@ -287,6 +287,7 @@ static paimon_status fetch_row(row_stream *s, paimon_error *err) {
   const int code = s->has_given_all ? SQLITE_DONE : sqlite3_step(s->statement);
   if (code != SQLITE_ROW) {
     s->is_at_end = s->has_given_all = true;
+    s->failure_code = code != SQLITE_DONE ? sqlite3_extended_errcode(s->connection->db) : 0;
     return host_status(s->connection->db, code, err);
   }
   for (size_t i = 0; i < s->cell_count; i++) {
@@ -341,6 +342,12 @@ const column_values *row_stream_numbers(const row_stream *s, size_t result) {
   return place != NULL && form_is_number(place->shown) && !place->is_mixed
              ? &s->columns[place->output]
              : NULL;
+}
+
+int row_stream_report(const row_stream *s, sqlite3_vtab *vtab, paimon_status status,
+                      const paimon_error *err) {
+  const int code = report_to_table(vtab, status, err);
+  return code == SQLITE_ERROR && s != NULL && s->failure_code != 0 ? s->failure_code : code;
 }
 
 void row_stream_close(row_stream *s) {

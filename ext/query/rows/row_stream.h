@@ -32,6 +32,7 @@ typedef struct row_stream {
   size_t cell_count;
   record kept_rows;
   size_t next_kept; /* The offset of the next row in `kept_rows`. */
+  int failure_code; /* SQLite's code if the statement has failed, and otherwise 0. */
 
   bool has_given_all; /* The engine or the statement has no more rows. */
   bool keeps_rows;    /* Every row so far is in `batches` or `kept_rows`. */
@@ -56,6 +57,10 @@ void row_stream_give(row_stream *s, sqlite3_context *context, size_t result);
 /* For a faster way to do that: the column of the current batch that has the result, if it is one of
  * the engine's integers or reals, and otherwise NULL. The pointer lasts as long as the stream. */
 const column_values *row_stream_numbers(const row_stream *s, size_t result);
+/* Does what report_to_table does, but keeps the code with which the stream's statement failed, so
+ * that an application can still retry after SQLITE_BUSY. `s` may be NULL. */
+int row_stream_report(const row_stream *s, sqlite3_vtab *vtab, paimon_status status,
+                      const paimon_error *err);
 /* Accepts a zeroed stream, and leaves one. */
 void row_stream_close(row_stream *s);
 

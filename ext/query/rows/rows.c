@@ -213,11 +213,13 @@ static int rows_filter(sqlite3_vtab_cursor *base, int plan, const char *text, in
           ? fail(&err, PAIMON_INVALID, "calls of paimon_rows are nested too deeply")
           : call_start(c, plan, argv, (size_t)argc, &err);
   t->depth--;
+  const int code =
+      row_stream_report(c->call != NULL ? &c->call->stream : NULL, base->pVtab, status, &err);
   if (status != PAIMON_OK) {
     call_free(c->call);
     c->call = NULL;
   }
-  return report_to_table(base->pVtab, status, &err);
+  return code;
 }
 
 static __attribute__((noinline)) int fetch(rows_cursor *c) {
@@ -226,7 +228,7 @@ static __attribute__((noinline)) int fetch(rows_cursor *c) {
   t->depth++;
   const paimon_status status = row_stream_fetch(&c->call->stream, &err);
   t->depth--;
-  return report_to_table(&t->base, status, &err);
+  return row_stream_report(&c->call->stream, &t->base, status, &err);
 }
 
 static int rows_next(sqlite3_vtab_cursor *base) {

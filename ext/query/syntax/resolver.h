@@ -13,7 +13,7 @@ typedef struct resolver {
   size_t size;
   size_t paimon_table_count;
   const char *context; /* The innermost view or common table expression being resolved, or NULL. */
-  size_t guess_count; /* How many names have matched no column and been taken as values. */
+  size_t guess_count;  /* How many names have matched no column and been taken as values. */
 } resolver;
 
 /* The WITH clauses that a table's name can refer to, from the innermost. */

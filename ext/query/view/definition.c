@@ -31,7 +31,20 @@ paimon_status definition_parse(char **out, int count, const char *const *texts, 
   return PAIMON_OK;
 }
 
-/* `is_called` tells whether a parenthesis follows the name. */
+/* Whether the token calls the function of that name without a parenthesis. */
+static bool is_implicit_call(sql_token token) {
+  static const char *const calls[] = {"LIKE",         "GLOB",         "REGEXP",
+                                      "MATCH",        "->",           "->>",
+                                      "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP"};
+  for (size_t i = 0; i < COUNT(calls); i++) {
+    if (sql_token_is(token, calls[i])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* `is_called` tells whether the name stands where a function's would. */
 static paimon_status check_name(sql_token token, bool is_called, bool is_trusted, builtins *host,
                                 paimon_error *err) {
   char *name = unquote(token.start, token.size);
@@ -57,7 +70,10 @@ static paimon_status check_calls(connection *c, const char *schema, const char *
   paimon_status status = PAIMON_OK;
   for (sql_token token = sql_token_read(sql); status == PAIMON_OK && token.kind != TOKEN_END;
        token = token_after(token)) {
-    if (token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED_NAME || token.kind == TOKEN_STRING) {
+    if (is_implicit_call(token)) {
+      status = check_name(token, true, is_trusted != 0, &host, err);
+    } else if (token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED_NAME ||
+               token.kind == TOKEN_STRING) {
       status =
           check_name(token, sql_token_is(token_after(token), "("), is_trusted != 0, &host, err);
     }

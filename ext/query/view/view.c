@@ -239,10 +239,11 @@ static int view_filter(sqlite3_vtab_cursor *base, int plan, const char *text, in
   v->module->depth++;
   const paimon_status status = start(c, plan, &err);
   v->module->depth--;
+  const int code = row_stream_report(c->stream, &v->base, status, &err);
   if (status != PAIMON_OK) {
     close_stream(c);
   }
-  return report_to_table(&v->base, status, &err);
+  return code;
 }
 
 static int view_next(sqlite3_vtab_cursor *base) {
@@ -255,7 +256,7 @@ static int view_next(sqlite3_vtab_cursor *base) {
   v->module->depth++;
   const paimon_status status = row_stream_fetch(stream, &err);
   v->module->depth--;
-  return report_to_table(&v->base, status, &err);
+  return row_stream_report(stream, &v->base, status, &err);
 }
 
 static int view_eof(sqlite3_vtab_cursor *base) {
