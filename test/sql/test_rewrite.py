@@ -131,6 +131,47 @@ def test_partial_aggregates_of_a_join(shop, sql, join):
     assert "partial aggregate" in report
 
 
+ARMS = (
+    "SELECT 'old' AS age, city, amount, price * 2 AS paid, at FROM sales WHERE id < 50 UNION ALL "
+    "SELECT 'new', city, shop, amount + 1, at FROM sales WHERE id > 40 UNION ALL "
+    "SELECT 'none', city, id, 0, at FROM sales WHERE id < 0"
+)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT count(*) FROM {}",
+        "SELECT count(*), sum(amount), avg(amount), total(paid), max(at) FROM {} WHERE age = 'none'",
+        "SELECT age, city, count(amount), sum(paid), min(paid), avg(paid), min(at) FROM {} GROUP BY 1, 2",
+        "SELECT date(at), count(DISTINCT city) FROM {} WHERE amount > '1' AND at < '2026-01-03T00:00Z' GROUP BY 1",
+        "SELECT amount = '1', hex(city), count(*) n FROM {} WHERE paid >= ? GROUP BY amount, 2 HAVING n > 1",
+        "SELECT paid, sum(amount) FILTER (WHERE age = 'old') FROM {} GROUP BY 1 ORDER BY 2 DESC LIMIT 4",
+    ],
+)
+def test_aggregates_of_a_union_all(shop, sql):
+    parameters = [1] * sql.count("?")
+    shop.execute(f"CREATE VIEW stacked AS {ARMS}")
+    for text in sql.format(f"({ARMS})"), sql.format("stacked"), f"WITH u AS ({ARMS}) {sql.format('u')}":
+        assert check(shop, text, parameters).endswith("partial aggregate of sales, sales, sales")
+        assert (scan_stats(shop)["engine_runs"], scan_stats(shop)["engine_declines"]) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT count(*) FROM (SELECT city FROM sales UNION SELECT name FROM shops)",
+        "SELECT count(*) FROM (SELECT city FROM sales UNION ALL SELECT name FROM shops LIMIT 5)",
+        "SELECT count(*) FROM (SELECT city FROM sales UNION ALL SELECT region FROM shops) WHERE city = 10",
+        "SELECT count(*) FROM (SELECT shop FROM sales UNION ALL SELECT shop FROM shops) WHERE shop = 1",
+        "SELECT city, max(shop) FROM (SELECT city, shop FROM sales UNION ALL SELECT name, shop FROM shops)",
+        "SELECT count(*) FROM (SELECT city FROM sales UNION ALL SELECT name FROM shops WHERE random())",
+    ],
+)
+def test_other_compounds_are_aggregated_by_sqlite(shop, sql):
+    assert "partial" not in why(shop, sql)
+
+
 @pytest.mark.parametrize("directions", list(itertools.product(["", "DESC", "DESC NULLS FIRST"], repeat=2)))
 @pytest.mark.parametrize(
     "sql",

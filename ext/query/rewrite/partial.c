@@ -196,7 +196,7 @@ static bool can_lead_join(const sql_source *source) {
 paimon_status plan_partial(replacement *plan, rewriter *r, bool all_can_move, paimon_error *err) {
   const sql_select *select = plan->select;
   plan->how = WAY_PARTIAL;
-  if (reads_one_table(select) || !all_can_move) {
+  if (plan->source == NULL && (reads_one_table(select) || !all_can_move)) {
     plan->source = choose_source(select);
     if (plan->source == NULL) {
       return decline(err, "the engine cannot aggregate below this join");

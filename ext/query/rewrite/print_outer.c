@@ -123,19 +123,38 @@ static void print_packs(sql_printer *printer, const replacement *plan) {
   }
 }
 
-/* SQLite never merges a subquery that has an OFFSET into the query around it. */
-static void print_rows(sql_printer *printer, const replacement *plan) {
-  if (plan->is_materialized) {
-    sql_print(printer, plan->item_count > 0 ? "(SELECT " : "(SELECT v1");
-    for (size_t i = 0; i < plan->item_count; i++) {
-      sqlite3_str_appendf(printer->text, "%s%c%d", i > 0 ? ", " : "",
-                          pool_letter(plan->items[i].disguised.pool), (int)plan->items[i].number);
-    }
-    sql_print(printer, " FROM ");
-  }
+static void print_call(sql_printer *printer, const replacement *plan) {
   sqlite3_str_appendf(printer->text, "paimon_rows(%Q, %Q", plan->sql, plan->layout_text);
   print_packs(printer, plan);
-  sql_print(printer, plan->is_materialized ? ") LIMIT -1 OFFSET 0) AS " : ") AS ");
+  sql_print(printer, ")");
+}
+
+static void print_select_of_call(sql_printer *printer, const replacement *plan) {
+  sql_print(printer, plan->item_count > 0 ? "SELECT " : "SELECT v1");
+  for (size_t i = 0; i < plan->item_count; i++) {
+    sqlite3_str_appendf(printer->text, "%s%c%d", i > 0 ? ", " : "",
+                        pool_letter(plan->items[i].disguised.pool), (int)plan->items[i].number);
+  }
+  sql_print(printer, " FROM ");
+  print_call(printer, plan);
+}
+
+static void print_rows(sql_printer *printer, const replacement *plan) {
+  if (plan->arm_count > 0) {
+    for (size_t i = 0; i < plan->arm_count; i++) {
+      sql_print(printer, i > 0 ? " UNION ALL " : "(");
+      print_select_of_call(printer, &plan->arms[i]);
+    }
+    sql_print(printer, ")");
+  } else if (plan->is_materialized) {
+    /* SQLite never merges a subquery that has an OFFSET into the query around it. */
+    sql_print(printer, "(");
+    print_select_of_call(printer, plan);
+    sql_print(printer, " LIMIT -1 OFFSET 0)");
+  } else {
+    print_call(printer, plan);
+  }
+  sql_print(printer, " AS ");
   print_rows_alias(printer, plan);
 }
 

@@ -9,6 +9,9 @@ static paimon_status plan_select(sql_select *select, rewriter *r, setting place,
 /* ---- The report ---- */
 
 static void report_tables(sqlite3_str *text, const sql_select *select, const char **before) {
+  for (size_t i = 0; i < select->arm_count; i++) {
+    report_tables(text, select->arms[i], before);
+  }
   for (size_t i = 0; i < select->source_count; i++) {
     const sql_source *source = select->sources[i];
     if (source->select != NULL) {
@@ -40,7 +43,7 @@ static void report_replacement(sqlite3_str *text, const replacement *plan) {
     }
   }
   before = " of ";
-  if (plan->source != NULL) {
+  if (plan->source != NULL && plan->arm_count == 0) {
     sqlite3_str_appendf(text, "%s%s", before, plan->source->name);
   } else {
     report_tables(text, select, &before);
@@ -118,7 +121,7 @@ static paimon_status plan_select(sql_select *select, rewriter *r, setting place,
   }
   for (size_t i = 0; (plan == NULL || plan->source != NULL) && i < select->source_count; i++) {
     const sql_source *source = select->sources[i];
-    if (source->select != NULL) {
+    if (source->select != NULL && (plan == NULL || source != plan->source)) {
       TRY(plan_select(source->select, r, setting_of_source(source, place), err));
     }
   }

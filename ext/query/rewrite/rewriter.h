@@ -67,7 +67,7 @@ typedef enum way {
 typedef struct replacement {
   way how;
   sql_select *select;
-  /* The partial way may replace just this table. If it is NULL, all the sources are replaced. */
+  /* The partial way may replace just this source. If it is NULL, all the sources are replaced. */
   sql_source *source;
   expr_list inner_where;
   expr_list outer_where;
@@ -88,6 +88,9 @@ typedef struct replacement {
   const char *sql; /* The arguments of paimon_rows. */
   const char *layout_text;
   bool *uses_parameter; /* By the parameter's number less 1. */
+  /* If `source` is a UNION ALL, a copy of the plan for each arm has those three. */
+  struct replacement *arms;
+  size_t arm_count;
 } replacement;
 
 /* Where a select stands in the statement. */
@@ -133,6 +136,8 @@ paimon_status simplify_select(sql_select *select, rewriter *r, paimon_error *err
 
 /* Whether an unresolved statement is sure to be as fast as written. */
 bool is_plain_read(const sql_statement *statement, sqlite3 *db);
+/* Whether `expr` is the column by which its table's files are sorted first. */
+bool leads_key(const sql_expr *expr);
 /* Whether SQLite reads rows or groups in the order of the answer, and stops when it has enough. */
 bool stops_early(const sql_select *select);
 /* Whether the engine should take the source, if its expressions bind. */
@@ -187,6 +192,8 @@ bool reads_one_table(const sql_select *select);
 paimon_status check_row_order(const sql_select *select, rewriter *r, paimon_error *err);
 /* Moves the conditions that the engine cannot apply from the plan's inner part to its outer. */
 paimon_status keep_unbound_filters(replacement *plan, rewriter *r, paimon_error *err);
+/* Calls print_inner, and declines unless both the engine and SQLite would run that SELECT. */
+paimon_status print_and_check_inner(replacement *plan, rewriter *r, paimon_error *err);
 /* Sets `select->replacement`, or notes the reason why there is none. */
 paimon_status replace_select(sql_select *select, rewriter *r, setting place, paimon_error *err);
 
@@ -195,9 +202,17 @@ paimon_status replace_select(sql_select *select, rewriter *r, setting place, pai
 /* Whether `expr` can be computed from one row of the sources that the plan replaces, with no
  * subquery. */
 bool uses_only_replaced(const sql_expr *expr, const replacement *plan);
-/* Completes a plan that has only its select, and all its conditions in `inner_where`.
+/* Completes a plan that has only its select, all its conditions in `inner_where`, and perhaps its
+ * source.
  * `all_can_move` tells whether the engine could take every source. */
 paimon_status plan_partial(replacement *plan, rewriter *r, bool all_can_move, paimon_error *err);
+
+/* ---- unions.c ---- */
+
+/* Whether the select aggregates only a UNION ALL, of which each arm scans one Paimon table. */
+bool aggregates_union(const sql_select *select);
+/* Sets the replacement of such a select, or declines. */
+paimon_status replace_union(sql_select *select, rewriter *r, paimon_error *err);
 
 /* ---- print_inner.c and print_outer.c ---- */
 

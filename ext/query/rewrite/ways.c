@@ -135,6 +135,17 @@ paimon_status check_row_order(const sql_select *select, rewriter *r, paimon_erro
              : PAIMON_OK;
 }
 
+paimon_status print_and_check_inner(replacement *plan, rewriter *r, paimon_error *err) {
+  TRY(items_check_compound(plan, err));
+  TRY(print_inner(plan, r, err));
+  TRY(rows_check(&r->host, plan->sql, plan->layout_text, err));
+  /* SQLite must accept it too, since it runs whatever the engine declines. */
+  sqlite3_stmt *prepared;
+  TRY(prepare_or_decline(&prepared, r->host.connection->db, plan->sql, err));
+  sqlite3_finalize(prepared);
+  return PAIMON_OK;
+}
+
 /* Makes `draft` the select's replacement if it pays and the engine would run it. */
 static paimon_status adopt(const replacement *draft, rewriter *r, paimon_error *err) {
   TRY(check_gain(draft, err));
@@ -143,13 +154,7 @@ static paimon_status adopt(const replacement *draft, rewriter *r, paimon_error *
   if (plan->how != WAY_PARTIAL) {
     TRY(items_collect(plan, r->statement->arena, err));
   }
-  TRY(items_check_compound(plan, err));
-  TRY(print_inner(plan, r, err));
-  TRY(rows_check(&r->host, plan->sql, plan->layout_text, err));
-  /* SQLite must accept it too, since it runs whatever the engine declines. */
-  sqlite3_stmt *prepared;
-  TRY(prepare_or_decline(&prepared, r->host.connection->db, plan->sql, err));
-  sqlite3_finalize(prepared);
+  TRY(print_and_check_inner(plan, r, err));
   plan->select->replacement = plan;
   return PAIMON_OK;
 }
@@ -288,6 +293,11 @@ static paimon_status check_select(sql_select *select, rewriter *r, setting place
 }
 
 paimon_status replace_select(sql_select *select, rewriter *r, setting place, paimon_error *err) {
+  if (aggregates_union(select)) {
+    paimon_status status = check_select(select, r, place, err);
+    status = status == PAIMON_OK ? replace_union(select, r, err) : status;
+    return is_declined(status, r, err) ? PAIMON_OK : status;
+  }
   size_t movable_count = 0;
   for (size_t i = 0; i < select->source_count; i++) {
     movable_count += source_can_move(select->sources[i]) ? 1 : 0;

@@ -52,8 +52,7 @@ static bool is_field(const sql_expr *expr, const sql_source *source, size_t posi
          source->table->columns[expr->column] == position;
 }
 
-/* Whether `expr` is the column by which its table's files are sorted first. */
-static bool leads_key(const sql_expr *expr) {
+bool leads_key(const sql_expr *expr) {
   const size_t *key;
   return expr->kind == SQL_COLUMN && expr->source->table != NULL &&
          paimon_table_key(expr->source->table->declared, PAIMON_SORT_KEY, &key) > 0 &&
