@@ -136,6 +136,20 @@ def test_an_operator_is_a_call_too(db, name, count, call):
         rows(db)
 
 
+@pytest.mark.parametrize("source", ["pragma_database_list", "main.'PRAGMA_database_list'", "([pragma_database_list])"])
+def test_a_table_valued_function_must_be_safe(db, source):
+    create(db, f"SELECT count(*) > 0 FROM {source}")
+    create(db, f"SELECT count(*) > 0 FROM {source}", "temp.own")
+    create(db, "SELECT value AS paimon, 'paimon_query' FROM json_each('[5]') WHERE paimon > 0", "harmless")
+    assert rows(db) == [(1,)]
+    db.execute("PRAGMA trusted_schema = OFF")
+    with pytest.raises(sqlite3.OperationalError, match=r"(?i)unsafe use of pragma_database_list"):
+        rows(db)
+    assert rows(db, "SELECT * FROM own, harmless") == [(1, 5, "paimon_query")]
+    db.execute("SELECT paimon_config('trust_schema', true)")
+    assert rows(db) == [(1,)]
+
+
 @pytest.mark.parametrize("source", ["report", "paimon_rows('SELECT n FROM other.locked', 'v1')"])
 def test_a_locked_database_is_reported_as_busy(db, tmp_path, source):
     db.executescript(f"ATTACH {literal(tmp_path / 'other.db')} AS other; CREATE TABLE other.locked(n)")

@@ -59,23 +59,107 @@ static paimon_status check_name(sql_token token, bool is_called, bool is_trusted
   return status;
 }
 
+/* Whether a view may use the table-valued function. SQLite does not tell, so we list those that are
+ * known to be safe. Others, such as the shell's fsdir, can read any file. */
+static bool is_safe_module(const char *name, bool is_trusted) {
+  static const char *const innocuous[] = {"json_each", "json_tree", "jsonb_each", "jsonb_tree",
+                                          "generate_series"};
+  for (size_t i = 0; i < COUNT(innocuous); i++) {
+    if (sqlite3_stricmp(name, innocuous[i]) == 0) {
+      return true;
+    }
+  }
+  return is_trusted && sqlite3_strnicmp(name, "pragma_", strlen("pragma_")) == 0;
+}
+
+/* Tells whether the token names a table, by seeing how SQLite takes an unknown name in its place.
+ */
+static paimon_status names_table(bool *out, sql_token token, const char *sql, sqlite3 *db,
+                                 paimon_error *err) {
+  sqlite3_stmt *probe = NULL;
+  const paimon_status status =
+      host_prepare(&probe, db, err, "%.*s \"unknown#\" %s", (int)(token.start - sql), sql,
+                   token.start + token.size);
+  sqlite3_finalize(probe);
+  *out = status == PAIMON_INVALID && strstr(err->message, "no such table") == err->message;
+  return status == PAIMON_INVALID ? PAIMON_OK : status;
+}
+
+/* Whether the token is `name`, with or without quotes. */
+static bool spells(sql_token token, const char *name) {
+  const size_t quote = token.kind == TOKEN_QUOTED_NAME || token.kind == TOKEN_STRING ? 1 : 0;
+  const size_t size = strlen(name);
+  return token.size == size + 2 * quote &&
+         sqlite3_strnicmp(token.start + quote, name, (int)size) == 0;
+}
+
+static paimon_status refuse_module(const char *module, const char *sql, sqlite3 *db,
+                                   paimon_error *err) {
+  /* A real table of that name comes first, unless the name has a schema that lacks it. */
+  const bool has_table = sqlite3_table_column_metadata(db, NULL, module, NULL, NULL, NULL, NULL,
+                                                       NULL, NULL) == SQLITE_OK;
+  bool has_schema = false;
+  for (sql_token token = sql_token_read(sql); token.kind != TOKEN_END; token = token_after(token)) {
+    bool is_used = spells(token, module) && (has_schema || !has_table);
+    if (is_used) {
+      TRY(names_table(&is_used, token, sql, db, err));
+    }
+    if (is_used) {
+      return fail(err, PAIMON_INVALID,
+                  "unsafe use of %s in paimon_query; create the table in temp, or run SELECT "
+                  "paimon_config('trust_schema', true)",
+                  module);
+    }
+    has_schema = sql_token_is(token, ".");
+  }
+  return PAIMON_OK;
+}
+
+static bool is_schema_trusted(sqlite3 *db, const char *schema) {
+  int is_trusted = 1;
+  if (sqlite3_stricmp(schema, "temp") != 0) {
+    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, -1, &is_trusted);
+  }
+  return is_trusted != 0;
+}
+
+/* Refuses table-valued functions that a stored view might not use. Call it once `sql` has been
+ * prepared, since SQLite lists a pragma's function only after its first use. */
+static paimon_status check_modules(connection *c, const char *schema, const char *sql,
+                                   paimon_error *err) {
+  if (c->trust_schema || sqlite3_stricmp(schema, "temp") == 0) {
+    return PAIMON_OK;
+  }
+  sqlite3_stmt *list;
+  TRY(host_prepare(&list, c->db, err, "PRAGMA module_list"));
+  paimon_status status;
+  int code;
+  while ((code = sqlite3_step(list)) == SQLITE_ROW) {
+    const char *module = (const char *)sqlite3_column_text(list, 0);
+    STEP(module != NULL ? PAIMON_OK : no_memory(err));
+    if (!is_safe_module(module, is_schema_trusted(c->db, schema))) {
+      STEP(refuse_module(module, sql, c->db, err));
+    }
+  }
+  status = host_status(c->db, code, err);
+done:
+  sqlite3_finalize(list);
+  return status;
+}
+
 /* A database file may come from anyone, so its tables must not call what its views could not. */
 static paimon_status check_calls(connection *c, const char *schema, const char *sql,
                                  paimon_error *err) {
-  int is_trusted = 1;
-  if (sqlite3_stricmp(schema, "temp") != 0) {
-    sqlite3_db_config(c->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, -1, &is_trusted);
-  }
+  const bool is_trusted = is_schema_trusted(c->db, schema);
   builtins host = {.connection = c};
   paimon_status status = PAIMON_OK;
   for (sql_token token = sql_token_read(sql); status == PAIMON_OK && token.kind != TOKEN_END;
        token = token_after(token)) {
     if (is_implicit_call(token)) {
-      status = check_name(token, true, is_trusted != 0, &host, err);
+      status = check_name(token, true, is_trusted, &host, err);
     } else if (token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED_NAME ||
                token.kind == TOKEN_STRING) {
-      status =
-          check_name(token, sql_token_is(token_after(token), "("), is_trusted != 0, &host, err);
+      status = check_name(token, sql_token_is(token_after(token), "("), is_trusted, &host, err);
     }
   }
   builtins_release(&host);
@@ -124,6 +208,7 @@ paimon_status definition_declare(char **out, connection *c, const char *schema, 
   if (!sqlite3_stmt_readonly(query)) {
     STEP(fail(err, PAIMON_INVALID, "the argument of paimon_query must be one SELECT"));
   }
+  STEP(check_modules(c, schema, sql, err));
   if (sqlite3_bind_parameter_count(query) > 0) {
     STEP(fail(err, PAIMON_INVALID, "parameters are not allowed in paimon_query"));
   }
