@@ -241,11 +241,17 @@ def test_bad_arguments():
         sqlite_paimon.connect("file:/no/such/folder/x?mode=ro", uri=True)
 
 
-def test_threads(db, path):
+def test_a_connection_belongs_to_its_thread_by_default(db):
+    with ThreadPoolExecutor(1) as pool, pytest.raises(sqlite3.ProgrammingError, match="same thread"):
+        pool.submit(db.execute, SUMMARY).result()
+
+
+def test_threads_that_share_a_connection_get_their_own_rows(path):
+    def total(factor):
+        return shared.execute(f"SELECT sum(price * {factor}) FROM t").fetchone()[0]
+
     with ThreadPoolExecutor(3) as pool, closing(opened(path, check_same_thread=False)) as shared:
-        with pytest.raises(sqlite3.ProgrammingError, match="same thread"):
-            pool.submit(db.execute, SUMMARY).result()
-        assert list(pool.map(lambda _: shared.execute(SUMMARY).fetchall(), range(12))) == [TOTALS] * 12
+        assert list(pool.map(total, range(60))) == [20000 * factor for factor in range(60)]
 
 
 def test_closing_releases_the_database(tmp_path):

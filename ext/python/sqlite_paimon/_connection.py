@@ -54,7 +54,7 @@ class Connection(sqlite3.Connection):
     # These take the place of the sqlite3 module's cache, once _start_rewriting has given the connection its own.
     _paimon_left_alone = _Cache(0)
     _paimon_rewritten = _Cache(0)
-    _paimon_rewriter: Any = None
+    _paimon_rewriters: dict[int, Any] = {}
     _paimon_detect_types = 0
     _paimon_has_authorizer = False
     _paimon_rewriting = threading.local()
@@ -63,25 +63,33 @@ class Connection(sqlite3.Connection):
     __call__ = property(operator.attrgetter("_paimon_prepare"))
 
     def _start_rewriting(self, cached_statements: int, detect_types: int) -> None:
-        self._paimon_left_alone = _Cache(max(cached_statements, 1), self._prepare_fastest)
-        self._paimon_rewritten = _Cache(cached_statements)
-        self._paimon_prepare = self._paimon_left_alone.__getitem__
-        self._paimon_detect_types = detect_types
-        # If the module keeps a cache of its own, as a factory may tell it to, it would keep stale rewritten texts.
-        for _ in range(2):
-            self._forget_statements()
-            sqlite3.Cursor(self).execute("")
-        if not self._paimon_left_alone:
-            del self._paimon_prepare
+        if self._sees_every_statement():
+            self._paimon_left_alone = _Cache(cached_statements, self._prepare_fastest)
+            self._paimon_rewritten = _Cache(cached_statements)
+            self._paimon_rewriters = {}
+            self._paimon_prepare = self._paimon_left_alone.__getitem__
+            self._paimon_detect_types = detect_types
+
+    def _sees_every_statement(self) -> bool:
+        """If the module keeps a cache of its own, as a factory may tell it to, it would keep stale rewritten texts."""
+        seen = []
+
+        def prepare(sql: str) -> Any:
+            seen.append(sql)
+            return self._prepare_as_written(sql)
+
+        self._paimon_prepare = prepare
+        sqlite3.Cursor(self).execute("").execute("")
+        del self._paimon_prepare
+        return len(seen) == 2
 
     def _prepare_fastest(self, sql: str) -> Any:
         """Errors are those of the text as it was written.
 
         A rewritten text depends on the schema and on the connection's functions, so we ask for it on every execution.
         """
-        if sql is _REWRITE:  # This one is kept apart, where it cannot be evicted and no user's text can find it.
-            self._paimon_rewriter = self._paimon_rewriter or sqlite3.Connection.__call__(self, sql)
-            return self._paimon_rewriter
+        if sql is _REWRITE:
+            return self._own_rewriter()
         earlier = self._paimon_rewritten[sql]
         plain = None if earlier else self._prepare_as_written(sql)
         if "select" in sql.lower() and self._may_rewrite() and (faster := self._prepare_rewritten(sql, earlier)):
@@ -90,6 +98,17 @@ class Connection(sqlite3.Connection):
         plain = plain or self._prepare_as_written(sql)
         self._paimon_left_alone.keep(sql, plain)
         return plain
+
+    def _own_rewriter(self) -> Any:
+        """The statement of _REWRITE. It is kept apart, where it cannot be evicted and no user's text can find it.
+
+        Each thread has its own. Since Python 3.12, threads that share a statement can get each other's rows.
+        """
+        thread = threading.get_ident()
+        statement = self._paimon_rewriters.get(thread)
+        if statement is None:
+            statement = self._paimon_rewriters[thread] = sqlite3.Connection.__call__(self, _REWRITE)
+        return statement
 
     def _prepare_as_written(self, sql: str) -> Any:
         return sqlite3.Connection.__call__(self, sql)
@@ -118,7 +137,7 @@ class Connection(sqlite3.Connection):
         return not self._paimon_has_authorizer and not (converts and sqlite3.converters.keys() & _DECLARED_TYPES)
 
     def _forget_statements(self) -> None:
-        self._paimon_rewriter = None
+        self._paimon_rewriters.clear()
         self._paimon_left_alone.clear()
         self._paimon_rewritten.clear()
 
