@@ -9,6 +9,7 @@ typedef struct scan_stats {
   int64_t counters[PAIMON_COUNTER_COUNT];
   int64_t scans;
   int64_t direct_lookups;
+  int64_t sorts;
   int64_t join_indexes;
   int64_t spilled_indexes;
   /* The calls of paimon_rows that the engine ran, and those that it left to SQLite. */
@@ -23,13 +24,16 @@ typedef struct text_list {
 } text_list;
 
 /* The state of a statement that we have asked SQLite to prepare again, so that it gets another
- * plan. See ext/plan/row_value_in.h. */
+ * plan. See ext/plan/replan.h. */
 typedef struct replan {
   enum { REPLAN_NONE, REPLAN_REQUESTED, REPLAN_PLANNED } stage;
   sqlite3_stmt *statement; /* It may have been finalized, so only compare this pointer. */
   int steps;               /* SQLite's count of its steps when it was planned again. */
   /* Rises as a statement ends, unless it is to be replanned. */
   uint64_t epoch;
+  /* Whether xBestIndex must leave sorting to SQLite. It lasts until the new plan closes a cursor.
+   */
+  bool declines_sort;
 } replan;
 
 typedef struct connection {

@@ -33,6 +33,7 @@ static paimon_status start_sorted(scan *s, paimon_error *err) {
   if (s->planned == NULL) {
     TRY(paimon_scan_plan(&s->planned, s->builder, err));
   }
+  s->connection->stats.sorts++;
   s->sort.builder = s->builder;
   s->sort.scan = s->planned;
   TRY(paimon_sorted_reader_open(&s->sorted, &s->sort, err));

@@ -29,7 +29,8 @@ paimon_status stats_function(sql_call *call, paimon_error *err) {
   const scan_stats *stats = &call->connection->stats;
   cJSON *object = cJSON_CreateObject();
   bool built = add_count(object, "scans", stats->scans) &&
-               add_count(object, "direct_lookups", stats->direct_lookups);
+               add_count(object, "direct_lookups", stats->direct_lookups) &&
+               add_count(object, "sorts", stats->sorts);
   for (size_t i = 0; i < COUNT(names); i++) {
     built = built && add_count(object, names[i], stats->counters[i]);
   }

@@ -3,6 +3,7 @@
 #include "ext/plan/ordering.h"
 #include "ext/plan/pattern.h"
 #include "ext/plan/plan_cost.h"
+#include "ext/plan/replan.h"
 #include "ext/plan/row_value_in.h"
 #include "paimonlite/sys/planner.h"
 
@@ -301,7 +302,6 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
       .info = info,
       .plan = {.serial = ++t->connection->plan_count, .columns_used = columns_used(t, info)},
       .host = {.connection = t->connection}};
-  row_value_in_note_planning(t->connection);
   if (!use_version(&p, t->column_count) ||
       (!plan_names_version(&p.plan) && !use_version(&p, t->version_column))) {
     return SQLITE_CONSTRAINT;
@@ -324,6 +324,7 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   if (plan_misses_argument(&p.plan, t)) {
     info->estimatedCost = FAILING_PLAN_COST;
   }
+  replan_note_planning(t->connection, &p.plan);
   const int code = encode(&p);
   for (size_t i = 0; i < p.plan.term_count; i++) {
     sqlite3_value_free(p.constants[i]);

@@ -48,7 +48,8 @@ typedef struct findings {
   bool knows_traits;
   statement_traits traits;
   bool knows_row_values;
-  in_loops row_values; /* The terms that are columns of a row-value IN. */
+  in_loops row_values;   /* The terms that are columns of a row-value IN. */
+  bool has_checked_sort; /* See ext/plan/late_filter.h. */
   bool knows_target;
   bool writes_virtual_table;
 } findings;
@@ -69,6 +70,7 @@ typedef struct plan {
   int64_t expected_rows;
   size_t limit_argument;
   size_t offset_argument;
+  uint64_t steps_checksum; /* For ext/plan/replan.c, if the plan sorts. */
   findings found;
 } plan;
 

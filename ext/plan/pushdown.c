@@ -43,6 +43,18 @@ static paimon_status term_predicate(paimon_predicate **out, const pushdown *requ
   return comparison_predicate(out, &column, t, request->values[i], err);
 }
 
+bool pushdown_uses_all(const pushdown *request) {
+  bool uses_all = true;
+  for (size_t i = 0; uses_all && i < request->plan->term_count; i++) {
+    paimon_error ignored;
+    paimon_predicate *part;
+    uses_all = term_predicate(&part, request, i, &ignored) == PAIMON_OK &&
+               (part != NULL || !(request->plan->terms[i].uses & TERM_PUSHED));
+    paimon_predicate_free(part);
+  }
+  return uses_all;
+}
+
 static paimon_status set_filter(paimon_read_builder *builder, bool *is_lookup,
                                 const pushdown *request, paimon_error *err) {
   paimon_predicate *parts[MOST_TERMS];

@@ -1,23 +1,9 @@
 #include "ext/plan/row_value_in.h"
 
+#include "ext/plan/replan.h"
+
 bool row_value_in_declines(const table *t, size_t column) {
   return t->declined_epoch == t->connection->replan.epoch && (t->declined >> column % 64 & 1);
-}
-
-static int steps_of(sqlite3_stmt *statement) {
-  return sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_VM_STEP, 0);
-}
-
-void row_value_in_note_planning(connection *c) {
-  if (c->replan.stage != REPLAN_REQUESTED) {
-    return;
-  }
-  c->replan.stage = REPLAN_PLANNED;
-  for (sqlite3_stmt *s = NULL; (s = sqlite3_next_stmt(c->db, s)) != NULL;) {
-    if (s == c->replan.statement) {
-      c->replan.steps = steps_of(s);
-    }
-  }
 }
 
 /* Returns a bit for each term whose value may come from a loop over a row-value IN. */
@@ -95,26 +81,6 @@ static size_t wrong_column(const table *t, const plan *p, sqlite3_value **values
   return ABSENT;
 }
 
-/* A statement can start over if it has returned no row, and if what it has written will be undone.
- *
- * We know that it has returned no row only if its step count is still 0: SQLite updates the count
- * each time sqlite3_step returns, and never resets it, so this works only in a first run. Its
- * writes are undone if it is the whole transaction, or if it writes a virtual table, since SQLite
- * then keeps a statement journal. */
-static paimon_status can_start_over(bool *out, const connection *c, sqlite3_stmt *statement,
-                                    paimon_error *err) {
-  const bool started_over = c->replan.stage == REPLAN_PLANNED && c->replan.statement == statement;
-  *out = statement != NULL &&
-         (steps_of(statement) == 0 || (started_over && steps_of(statement) == c->replan.steps));
-  if (!*out || sqlite3_stmt_readonly(statement)) {
-    return PAIMON_OK;
-  }
-  *out = host_next_running(c->db, NULL) == statement && host_next_running(c->db, statement) == NULL;
-  return !*out || sqlite3_get_autocommit(c->db)
-             ? PAIMON_OK
-             : bytecode_writes_virtual_table(out, statement, err);
-}
-
 static void decline_row_values(table *t, const plan *p) {
   const uint64_t epoch = t->connection->replan.epoch;
   if (t->declined_epoch != epoch) {
@@ -140,7 +106,7 @@ int row_value_in_check(table *t, plan *p, const char *text, sqlite3_value **valu
   const size_t column = status == PAIMON_OK ? wrong_column(t, p, values) : ABSENT;
   bool start_over = false;
   if (column != ABSENT) {
-    status = can_start_over(&start_over, c, statement, &err);
+    status = replan_is_possible(&start_over, c, p, statement, &err);
   }
   if (status != PAIMON_OK || column == ABSENT) {
     return report_to_table(&t->base, status, &err);
@@ -156,7 +122,5 @@ int row_value_in_check(table *t, plan *p, const char *text, sqlite3_value **valu
     return code;
   }
   decline_row_values(t, p);
-  c->replan.stage = REPLAN_REQUESTED;
-  c->replan.statement = statement;
-  return SQLITE_SCHEMA;
+  return replan_request(c, statement);
 }

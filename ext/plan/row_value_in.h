@@ -5,8 +5,8 @@
  * own affinity and collation instead of the IN's. That is wrong when a TEXT column is compared with
  * a number, or when there is a COLLATE clause. ext/statement/bytecode.h describes a third fault.
  *
- * Only xFilter can detect these cases. It then returns SQLITE_SCHEMA, which makes SQLite prepare
- * the statement again and run it from the start. This time xBestIndex declines those columns. A
+ * Only xFilter can detect these cases. It then has SQLite prepare the statement again and run it
+ * from the start (replan.h). This time xBestIndex declines those columns. A
  * statement that cannot safely start over fails instead. */
 #pragma once
 
@@ -15,7 +15,5 @@
 /* For xFilter: returns SQLITE_OK if the scan may go ahead. `text` is the plan's idxStr. */
 int row_value_in_check(table *t, plan *p, const char *text, sqlite3_value **values);
 
-/* Both are for xBestIndex. row_value_in_note_planning records that a statement is being planned.
- * row_value_in_declines says whether equalities on the column must be left to SQLite. */
-void row_value_in_note_planning(connection *c);
+/* For xBestIndex: whether equalities on the column must be left to SQLite. */
 bool row_value_in_declines(const table *t, size_t column);

@@ -155,8 +155,8 @@ bool sorting_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_v
   const int purpose = sqlite3_vtab_distinct(info);
   const bool is_limited = plan_has_limit(info);
   /* SQLite gives the LIMIT only in a query of one table, so an equality is then not a join. */
-  if (purpose > GROUP_BY || !pushes_all(p, info) || (!is_limited && may_join(p)) ||
-      !can_sort(p, t)) {
+  if (purpose > GROUP_BY || t->connection->replan.declines_sort || !pushes_all(p, info) ||
+      (!is_limited && may_join(p)) || !can_sort(p, t)) {
     return false;
   }
   if (purpose == ORDER_BY && is_limited) {

@@ -1,7 +1,8 @@
 /* Has the engine sort, for an ORDER BY, a GROUP BY or a max() whose order the files do not have.
  *
  * SQLite does not show us conditions such as f(x) = 1, and tests them only after we have sorted. So
- * the engine sorts only where that is likely to save much, and leaves the rest to SQLite. */
+ * the engine sorts only where that is likely to save much, and xFilter may yet hand the sort back
+ * to SQLite (late_filter.h). */
 #pragma once
 
 #include "ext/plan/pushdown.h"

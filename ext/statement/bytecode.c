@@ -1,27 +1,13 @@
 #include "ext/statement/bytecode.h"
 
-#include "ext/statement/sql_text.h"
-
-/* The columns of EXPLAIN. */
-enum { ADDRESS, OPCODE, P1, P2, P3, P4, P5 };
-
-static paimon_status explain(sqlite3_stmt **out, sqlite3_stmt *statement, paimon_error *err) {
-  const char *sql = sqlite3_sql(statement);
-  ALLOCATED(sql);
-  return host_prepare(out, sqlite3_db_handle(statement), err, "EXPLAIN %s", sql_skip_blanks(sql));
-}
-
-static bool has_text(sqlite3_stmt *program, int column, const char *wanted) {
-  const char *text = (const char *)sqlite3_column_text(program, column);
-  return text != NULL && strcmp(text, wanted) == 0;
-}
+#include "ext/statement/explain.h"
 
 paimon_status bytecode_writes_virtual_table(bool *out, sqlite3_stmt *statement, paimon_error *err) {
   sqlite3_stmt *program;
-  TRY(explain(&program, statement, err));
+  TRY(explain_prepare(&program, statement, err));
   *out = false;
   while (!*out && sqlite3_step(program) == SQLITE_ROW) {
-    *out = has_text(program, OPCODE, "VUpdate");
+    *out = explain_has(program, OPCODE, "VUpdate");
   }
   return host_status(sqlite3_db_handle(statement), sqlite3_finalize(program), err);
 }
@@ -65,8 +51,8 @@ paimon_status bytecode_find_result_traits(result_traits *out, sqlite3_stmt *quer
   const paimon_status status = host_prepare(&program, db, err, "%s FROM \"results#\"", sql);
   sqlite3_free(sql);
   TRY(status);
-  while (sqlite3_step(program) == SQLITE_ROW && !has_text(program, OPCODE, "ResultRow")) {
-    if (has_text(program, OPCODE, "Lt")) {
+  while (sqlite3_step(program) == SQLITE_ROW && !explain_has(program, OPCODE, "ResultRow")) {
+    if (explain_has(program, OPCODE, "Lt")) {
       memmove(out, out + 1, (size_t)(count - 1) * sizeof *out);
       out[count - 1] = traits_of_comparison(program);
     }
@@ -88,8 +74,8 @@ static verdict find_edit(sqlite3 *db, char *explain_sql, const sqlite3_vtab *vta
   bool found = false;
   int code = SQLITE_ERROR;
   while (!found && program != NULL && (code = sqlite3_step(program)) == SQLITE_ROW) {
-    found = has_text(program, OPCODE, "VUpdate") && sqlite3_column_int(program, P1) == 0 &&
-            has_text(program, P4, target);
+    found = explain_has(program, OPCODE, "VUpdate") && sqlite3_column_int(program, P1) == 0 &&
+            explain_has(program, P4, target);
   }
   sqlite3_finalize(program);
   sqlite3_free(explain_sql);
@@ -147,25 +133,26 @@ static void read_instruction(listing *l, sqlite3_stmt *program, int last_p1,
   temporary *cursor = &l->cursors[(unsigned)sqlite3_column_int(program, P1) % MOST_CURSORS];
   const int p2 = sqlite3_column_int(program, P2);
   const int p3 = sqlite3_column_int(program, P3);
-  const bool calls = has_text(program, OPCODE, "VFilter");
+  const bool calls = explain_has(program, OPCODE, "VFilter");
   if (calls || sqlite3_column_int(program, ADDRESS) == 0) {
     end_call(l);
   }
   if (calls) {
-    l->has_our_plan = has_text(program, P4, plan_text);
+    l->has_our_plan = explain_has(program, P4, plan_text);
     l->found.has_call |= l->has_our_plan;
     l->first_register = p3 + 2;
     l->argument_count = last_p1 <= 32 ? last_p1 : 0;
-  } else if (has_text(program, OPCODE, "OpenEphemeral") || has_text(program, OPCODE, "OpenRead")) {
+  } else if (explain_has(program, OPCODE, "OpenEphemeral") ||
+             explain_has(program, OPCODE, "OpenRead")) {
     cursor->width = p2;
     cursor->is_reused = false;
-  } else if (has_text(program, OPCODE, "OpenDup")) {
+  } else if (explain_has(program, OPCODE, "OpenDup")) {
     cursor->width = l->cursors[(unsigned)p2 % MOST_CURSORS].width;
     cursor->is_reused = true;
   }
-  const int target = has_text(program, OPCODE, "Column")  ? p3
-                     : has_text(program, OPCODE, "Rowid") ? p2
-                                                          : -1;
+  const int target = explain_has(program, OPCODE, "Column")  ? p3
+                     : explain_has(program, OPCODE, "Rowid") ? p2
+                                                             : -1;
   if (target >= l->first_register && target < l->first_register + l->argument_count) {
     if (l->has_our_plan) {
       cursor->arguments |= (uint32_t)1 << (target - l->first_register);
@@ -180,7 +167,7 @@ static void read_instruction(listing *l, sqlite3_stmt *program, int last_p1,
 paimon_status bytecode_find_in_loops(in_loops *out, sqlite3_stmt *statement, const char *plan_text,
                                      paimon_error *err) {
   sqlite3_stmt *program;
-  TRY(explain(&program, statement, err));
+  TRY(explain_prepare(&program, statement, err));
   listing l = {0};
   for (int last_p1 = 0; sqlite3_step(program) == SQLITE_ROW;
        last_p1 = sqlite3_column_int(program, P1)) {

@@ -113,6 +113,7 @@ void pins_enter(connection *c) {
 }
 
 void pins_leave(connection *c) {
+  c->replan.declines_sort &= c->replan.stage == REPLAN_REQUESTED;
   if (--c->cursor_count == 0) {
     c->gave_long_decimal = false;
     plan_states_end_statement(c);

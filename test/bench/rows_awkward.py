@@ -13,6 +13,35 @@ def _counted(groups: str) -> Summary:
     return Summary(f"SELECT count(*), max(n) FROM (SELECT count(*) AS n FROM lineitem GROUP BY {groups})")
 
 
+def _late_filters() -> list[tuple[str, str, readers.Table, Summary]]:
+    """Plain SQL in which the engine could sort, but SQLite would then reject most rows."""
+    rare = "FROM lineitem WHERE l_partkey % 1000 = 0"
+    queries = [
+        ("few-groups", "Few groups", f"SELECT l_returnflag, count(*) {rare} GROUP BY 1"),
+        (
+            "many-groups",
+            "Groups by a column of many values",
+            "SELECT l_partkey, count(*) FROM lineitem WHERE l_orderkey % 1000 = 0 GROUP BY 1",
+        ),
+        ("max", "`max`", "SELECT max(l_partkey) FROM lineitem WHERE 1000 % l_partkey = 0"),
+        (
+            "top",
+            "The top ten",
+            "SELECT l_extendedprice FROM lineitem WHERE l_partkey < l_linenumber ORDER BY 1 DESC LIMIT 10",
+        ),
+        (
+            "join",
+            "Groups of a join",
+            "SELECT l_partkey, count(*) FROM lineitem CROSS JOIN (SELECT 7 AS n UNION SELECT 33) "
+            "ON n = l_suppkey + 1 GROUP BY 1",
+        ),
+    ]
+    return [
+        (f"late-{name}", f"{title}, in plain SQL with a filter that few rows pass", Data.append, Summary(sql))
+        for name, title, sql in queries
+    ]
+
+
 def rows(data: Data) -> list[Row]:
     last_order = round(6_000_000 * data.scale)
     orders = [(order,) for order in range(1, last_order, 32 * 97)][:500]
@@ -87,8 +116,9 @@ def rows(data: Data) -> list[Row]:
         Row(
             f"awkward-{name}",
             title,
-            {OURS: summaries.fast(table, summary), _PLAIN: summaries.plain_in_earlier_build(table, summary)},
+            {OURS: way(table, summary), _PLAIN: summaries.plain_in_earlier_build(table, summary)},
             [within(_PLAIN, 1.1)],
         )
-        for name, title, table, summary in queries
+        for way, listed in ((summaries.fast, queries), (summaries.plain, _late_filters()))
+        for name, title, table, summary in listed
     ]
