@@ -91,7 +91,8 @@ typedef struct joining {
   size_t first_optional;
 } joining;
 
-/* A side with one row joins every row of the other, which a constant key does. */
+/* A side with one row and no equality must match every row of the other. A hash join does that if
+ * both sides have the same constant as their key. */
 static paimon_status add_constant_key(pm_join_terms *terms, pm_query *query, paimon_error *err) {
   const paimon_expr *zero = pm_expr_of_integer(query, 0);
   PM_ALLOCATED(zero);

@@ -133,7 +133,8 @@ static paimon_status prepare_outer(subquery_join *j, const paimon_select *select
   j->plan.conditions = j->terms.conditions;
   j->plan.condition_count = j->terms.condition_count;
   PM_TRY(pm_plan_keys(&j->plan.keys, j->outer, &j->terms, true, err));
-  /* The value of an IN also depends on whether the subquery has a NULL, or any row at all. */
+  /* An IN whose value is wanted must see all of its subquery, since that value also depends on
+   * whether the subquery has a NULL, or any row at all. So its scans are never narrowed. */
   if (query->is_dry_run || j->plan.kind == PM_JOIN_IN ||
       j->outer->rows * PM_FAR_FEWER_ROWS >= largest_table_rows(select)) {
     return PAIMON_OK;

@@ -40,7 +40,8 @@ static bound_value bind_result(binder *b, scope *s, const sql_expr *expr) {
 
 /* Binds one result of a select whose rows may be combined. */
 static bound_value bind_combined(binder *b, scope *s, const sql_expr *expr, combining how) {
-  /* Every group has a row, so these two sums are counts. */
+  /* The sum of `x IS NOT NULL` is count(x), and below, the sum of 1 is count(*). They would differ
+   * only for a group with no rows, and there is none. */
   if (how == COMBINE_SUM && expr->kind == SQL_IS_NULL && expr->is_negated &&
       !constant_is(b, expr)) {
     return aggregate_count(b, s, bind_value(b, s, expr->arguments[0]));
@@ -58,7 +59,8 @@ static bound_value bind_combined(binder *b, scope *s, const sql_expr *expr, comb
   }
 }
 
-/* Puts the combined rows in the order of their first parts, and gives none for an empty table. */
+/* Orders the groups by where their first rows are in the table, so that SQLite meets each value in
+ * the same order as in a scan. An empty table gives no group. */
 static void finish_partial(binder *b, scope *s) {
   paimon_select *target = s->target;
   target->is_partial = true;

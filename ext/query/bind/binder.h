@@ -256,7 +256,8 @@ const paimon_expr *comparison_known(binder *b, bound_value v, bool truth);
 const paimon_expr *time_constant(binder *b, const paimon_type *type, paimon_int128 stored);
 /* Converts a date or timestamp to another such type, or labels an integer as a stored time. */
 const paimon_expr *time_convert(binder *b, const paimon_expr *time, const paimon_type *type);
-/* The same time, but the engine declines unless it is one of stored_plain_times. */
+/* The same time, but the engine declines unless it is "plain": one of stored_plain_times, such as a
+ * date in the years 0 to 9999. The texts of plain times sort as their stored values do. */
 const paimon_expr *time_require_plain(binder *b, const paimon_expr *time);
 /* Compares a time, or a prefix of a time's text, with constant text, as a range of stored times.
  * It returns NULL if `v` is neither, or `order` does not allow it. */
@@ -300,7 +301,8 @@ void conditions_add(binder *b, const paimon_expr *const **list, size_t *count,
 
 /* ---- grouping.c ---- */
 
-/* Adds a key under which only identical values meet, and returns its value in the groups. */
+/* Adds a key that groups only identical values, whatever their collation, and keeps 1 apart from
+ * 1.0. It returns the key's value in the groups. */
 bound_value group_by_identity(binder *b, scope *s, bound_value v);
 /* Adds a key as GROUP BY does. */
 void group_by_expr(binder *b, scope *s, const sql_expr *expr);

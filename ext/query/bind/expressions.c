@@ -204,8 +204,8 @@ static bool passes_collation(const sql_expr *expr) {
   return expr->kind == SQL_PLUS || expr->kind == SQL_CAST;
 }
 
-/* `v` comes with the affinity and collation of the column or subquery that it was made from, if
- * `expr` is one, or only wraps one. */
+/* Gives `v` the affinity and collation that SQLite gives to `expr`. If `expr` is a column or a
+ * subquery, or only wraps one, `v` arrives with those of that column or subquery. */
 static bound_value describe(binder *b, bound_value v, const sql_expr *expr) {
   const sql_expr *uncollated = expr;
   while (uncollated->kind == SQL_COLLATE) {

@@ -65,7 +65,8 @@ static paimon_status plan_sum(partial_call *out, planning *p, const sql_expr *fi
     return decline(p->err, "the engine cannot compute '%.*s'", (int)call->span.size,
                    call->span.start);
   }
-  /* The inner part of a join has aggregates of its own, which must not fail where this cannot. */
+  /* For a join, the inner part adds with SQL's own sum or total. It must not report an overflow
+   * that the call as written would not. */
   if (p->plan->source == NULL && may_overflow(call) &&
       (p->plan->outer_where.count > 0 || out->keeps_filter)) {
     return decline(p->err, "a sum might overflow on rows that SQLite would leave out");
@@ -92,7 +93,8 @@ static paimon_status plan_call(planning *p, const sql_expr *call) {
   }
   const bool is_min = strcmp(call->name, "min") == 0;
   const bool is_extreme = is_min || strcmp(call->name, "max") == 0;
-  /* These make SQLite take a bare column from a row that combining does not keep apart. */
+  /* With min or max, SQLite takes a bare column from the first row that has the extreme. Combining
+   * rows would lose which one that is. */
   if (is_extreme && has_bare_column(p->plan->select)) {
     return decline(err, "%s() chooses the row for a column that is not grouped", call->name);
   }

@@ -3,7 +3,8 @@
 #include "ext/query/rewrite/rewriter.h"
 #include "ext/query/rows/rows.h"
 
-/* For each role, the aggregate that computes it for a group, and the word in a partial layout. */
+/* For each role: the SQL aggregate that computes the item, and the word by which a partial layout
+ * asks paimon_rows to combine it. NULL means that the expression is printed as it is. */
 static const struct {
   const char *aggregate;
   const char *combiner;

@@ -2,7 +2,17 @@
  *
  * The rewriter splits a select in two. The "inner" part becomes the argument of paimon_rows, and
  * its results are called items. The "outer" part is what remains for SQLite, with a column of
- * paimon_rows in place of each expression that is an item. */
+ * paimon_rows in place of each expression that is an item. For example,
+ *
+ *   SELECT hex(city), sum(n) + 1 FROM sales GROUP BY city
+ *
+ * has the items `city` and `sum(n)`, and becomes roughly
+ *
+ *   SELECT hex(t1), v1 + 1 FROM paimon_rows('SELECT city, sum(n) FROM sales GROUP BY city', 't1
+ * v1')
+ *
+ * The columns of paimon_rows come in "pools", one for each affinity and collation (rows/layout.h).
+ */
 #pragma once
 
 #include "ext/query/bind/bind.h"
@@ -22,7 +32,9 @@ typedef struct expr_list {
   size_t count;
 } expr_list;
 
-/* How the column of an item is wrapped, so that it compares as the item's expression does. */
+/* Which column of paimon_rows stands for an item, and what is printed around it, so that it has the
+ * affinity and collation of the item's expression. A unary + takes away a column's affinity, and
+ * ifnull takes away its collation too. */
 typedef struct disguise {
   column_pool pool;
   bool has_collation;
@@ -58,12 +70,14 @@ typedef struct partial_call {
   bool keeps_argument; /* For count: SQLite tests the argument for NULL. */
 } partial_call;
 
+/* How a select is split into its inner and outer parts. */
 typedef enum way {
   WAY_WHOLE,   /* The engine gives finished groups. */
   WAY_PARTIAL, /* It combines rows, and SQLite aggregates the partial results. */
   WAY_ROWS,    /* It joins and filters, and SQLite does any grouping. */
 } way;
 
+/* What is to run in place of one select. */
 typedef struct replacement {
   way how;
   sql_select *select;
@@ -100,7 +114,7 @@ typedef struct setting {
   bool may_be_reordered;
   /* SQLite may need only some of its rows, and find those without computing the others. */
   bool may_skip_rows;
-  bool may_skip_groups;
+  bool may_skip_groups;       /* A filter from outside may spare SQLite some of its groups. */
   const sql_select *compound; /* The compound select in FROM of which it is an arm, or NULL. */
 } setting;
 
@@ -168,9 +182,11 @@ bool each_part(const sql_expr *expr, sql_visitor *visit, void *state);
 paimon_status items_collect(replacement *plan, paimon_arena *arena, paimon_error *err);
 /* Declines if the items would change the affinity of a column of the plan's compound. */
 paimon_status items_check_compound(const replacement *plan, paimon_error *err);
-/* Whether values of `key` that compare as equal are always identical. */
+/* Whether values of `key` that compare as equal are always identical. If not, a group shows the
+ * value from its first row, so the order of the rows matters. */
 bool has_one_spelling(const sql_expr *key);
-/* Whether a result depends on which of a group's rows comes first. */
+/* Whether a result depends on which of a group's rows comes first, as a "bare" column does: one
+ * that is neither grouped nor in an aggregate. */
 bool has_bare_column(const sql_select *select);
 
 /* ---- ways.c ---- */

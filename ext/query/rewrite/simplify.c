@@ -77,7 +77,8 @@ static const sql_expr *result_behind(const sql_expr *expr, const sql_source *sou
              : NULL;
 }
 
-/* A subquery's column has the collation BINARY where its expression has none. */
+/* A subquery's column has the collation BINARY even if its expression has none. Once the expression
+ * is copied into a comparison, the other operand's collation would win instead. */
 static bool would_lose_collation(const sql_expr *expr, const sql_source *source) {
   const sql_expr *result = result_behind(skip_casts(expr), source);
   return result != NULL && skip_casts(result)->kind != SQL_COLUMN;
@@ -114,6 +115,7 @@ static bool can_copy_result(const sql_expr *result, merging *m) {
              PAIMON_OK;
 }
 
+/* Whether `expr` keeps its meaning when the subquery's columns are replaced with its results. */
 static bool can_substitute(sql_expr *expr, void *state) {
   merging *m = state;
   const sql_expr *result = result_behind(expr, m->source);
@@ -126,7 +128,7 @@ static bool can_substitute(sql_expr *expr, void *state) {
     loses_collation |= would_lose_collation(expr->arguments[i], m->source);
     meets_collation |= may_have_other_collation(expr->arguments[i]);
   }
-  /* A result of a subquery in an expression is compared with something outside it. */
+  /* The arms of a correlated compound take their collations from each other, so we leave it be. */
   return !(loses_collation && meets_collation) &&
          (expr->select == NULL || !expr->select->is_correlated || expr->select->arm_count == 0);
 }

@@ -51,7 +51,8 @@ static bool cannot_overflow(sql_expr *expr, void *state) {
   return !may_overflow(expr);
 }
 
-/* SQLite applies such a term of HAVING before it aggregates. */
+/* SQLite moves a term of HAVING that has no aggregate into WHERE, so it never adds up the groups
+ * that the term drops. */
 static bool has_term_without_aggregate(const sql_expr *having) {
   return having->kind == SQL_AND ? has_term_without_aggregate(having->arguments[0]) ||
                                        has_term_without_aggregate(having->arguments[1])
@@ -73,6 +74,8 @@ bool must_see_every_row(const sql_select *select, rewriter *r) {
          !sql_walk_select(select, is_deterministic, r);
 }
 
+/* Whether `expr` has the same value in whatever order the select `state` gets its rows. Under a
+ * collation, min and max give the first of several equal values. */
 static bool ignores_row_order(sql_expr *expr, void *state) {
   const sql_select *select = state;
   if (expr->kind == SQL_WINDOW_CALL) {
@@ -174,7 +177,8 @@ static paimon_status adopt_with_order(replacement plan, bool may_take_order, rew
   return adopt(&plan, r, err);
 }
 
-/* Whether the order of the rows is the business of the select's own ORDER BY alone. */
+/* Whether only the select's own ORDER BY decides the order of its rows. A window function or the
+ * query around it may make SQLite sort them otherwise. */
 static bool has_own_order(const sql_select *select, setting place) {
   return !select->has_window_calls && !(place.may_be_reordered && select->limit == NULL);
 }
@@ -271,7 +275,7 @@ static paimon_status add_order_of_distinct(sql_select *select, rewriter *r, paim
   return PAIMON_OK;
 }
 
-/* Keeps the first reason for a decline, and returns whether there has been one. */
+/* Returns whether `status` is a decline. The statement's first one is kept for the report. */
 static bool is_declined(paimon_status status, rewriter *r, const paimon_error *err) {
   if (status == PAIMON_UNSUPPORTED && r->reason.status == PAIMON_OK) {
     r->reason = *err;

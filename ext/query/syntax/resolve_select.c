@@ -38,7 +38,8 @@ static paimon_status resolve_term(sql_expr *term, bool prefers_alias, resolver *
     return PAIMON_OK;
   }
   TRY(resolve_expr(term, r, scope, err));
-  /* SQLite may take a term such as `1 NOTNULL` for an ordinal, as it would +alias once printed. */
+  /* SQLite's parser may fold a term such as `1 NOTNULL` into a number, and then take it for an
+   * ordinal. The same would happen to `+alias` once we print a number in place of the alias. */
   return core->result_number == 0 && sql_looks_like_ordinal(core) ? decline_term(err) : PAIMON_OK;
 }
 
@@ -75,7 +76,8 @@ static paimon_status resolve_clauses(resolver *r, name_scope *scope, paimon_erro
     TRY(resolve_term(term->expr, true, r, &own, err));
     term->result = term->expr->result_number > 0 ? term->expr->result_number - 1 : ABSENT;
   }
-  /* Newer versions of SQLite do let them, so a name in double quotes may not be a string. */
+  /* Newer versions of SQLite do let GROUP BY and ORDER BY use outer columns. So a name in double
+   * quotes that we took for a string might be one of those. */
   if (r->guess_count > guess_count && scope->outer != NULL) {
     return decline_term(err);
   }
