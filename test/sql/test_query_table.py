@@ -263,3 +263,18 @@ def test_in_a_database_file(tmp_path):
     assert rows(third, "PRAGMA integrity_check") == [("ok",)]
     third.execute("DROP TABLE report")
     third.close()
+
+
+def test_a_statement_that_is_run_again_rewrites_only_after_a_change(shop):
+    shop.execute("ATTACH ':memory:' AS other")
+    shop.execute("CREATE VIEW other.chosen AS SELECT 'Oslo' AS city")
+    create(shop, "SELECT sum(amount) FROM sales WHERE city IN (SELECT city FROM chosen)", "temp.report")
+    traced = []
+    shop.set_trace_callback(traced.append)
+    assert rows(shop) == [(5,)]
+    traced.clear()
+    assert rows(shop) == [(5,)]
+    assert not any("EXPLAIN" in sql for sql in traced)
+    shop.execute("DROP VIEW other.chosen")
+    shop.execute("CREATE VIEW other.chosen AS SELECT 'Rome' AS city")
+    assert rows(shop) == [(2,)]

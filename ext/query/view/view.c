@@ -19,6 +19,15 @@ typedef struct view_cursor {
   int plan;           /* The idxNum for which the stream was opened. */
 } view_cursor;
 
+/* The SELECT as it was rewritten for one plan. SQLite makes a new plan when a function, a collation,
+ * the authorizer or a pragma changes, but it watches only the schemas that it knows to be read. */
+typedef struct kept_rewrite {
+  int plan;
+  char *schema_versions; /* NULL if nothing is kept. */
+  char *sql;             /* NULL if the SELECT runs as written. */
+  bool has_same_columns; /* Whether check_columns has passed. */
+} kept_rewrite;
+
 typedef struct view {
   sqlite3_vtab base;
   view_module *module;
@@ -28,6 +37,7 @@ typedef struct view {
   char *sql;
   char *declaration; /* NULL if the table could not connect, and `failure` then says why. */
   paimon_error failure;
+  kept_rewrite kept;
   view_cursor *unused; /* The cursor that was opened last, until it is used or closed. */
 } view;
 
@@ -37,10 +47,62 @@ static paimon_status check_depth(const view *v, paimon_error *err) {
              : fail(err, PAIMON_INVALID, "'%s' reads itself, or is nested too deeply", v->name);
 }
 
+/* ---- Rewriting the SELECT ---- */
+
+/* A text that changes with any schema. It is NULL if SQLite will not tell. */
+static char *read_schema_versions(sqlite3 *db) {
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  bool is_known = true;
+  bool has_any = false; /* An authorizer that ignores the pragma leaves only zeros. */
+  for (int i = 0; is_known && sqlite3_db_name(db, i) != NULL; i++) {
+    int64_t version = 0;
+    paimon_error ignored;
+    is_known = host_integers(&version, 1, db, &ignored, "PRAGMA \"%w\".schema_version",
+                             sqlite3_db_name(db, i)) == PAIMON_OK;
+    has_any |= version != 0;
+    sqlite3_str_appendf(text, "%lld ", (long long)version);
+  }
+  if (!is_known || !has_any) {
+    sqlite3_str_reset(text);
+  }
+  return sqlite3_str_finish(text);
+}
+
+static void forget_rewrite(view *v) {
+  sqlite3_free(v->kept.schema_versions);
+  sqlite3_free(v->kept.sql);
+  v->kept = (kept_rewrite){0};
+}
+
+/* Sets `v->kept`. The caller frees `*report`. */
+static paimon_status rewrite(char **report, view *v, int plan, paimon_error *err) {
+  char *versions = read_schema_versions(v->connection->db);
+  rewritten result;
+  const paimon_status status = rewrite_statement(&result, v->connection, v->sql, err);
+  forget_rewrite(v);
+  v->kept = (kept_rewrite){.plan = plan, .schema_versions = versions, .sql = result.sql};
+  *report = result.report;
+  if (status != PAIMON_OK) {
+    forget_rewrite(v);
+  }
+  return status;
+}
+
+static bool has_rewrite(const view *v, int plan) {
+  if (v->kept.schema_versions == NULL || v->kept.plan != plan) {
+    return false;
+  }
+  char *versions = read_schema_versions(v->connection->db);
+  const bool is_same = versions != NULL && strcmp(versions, v->kept.schema_versions) == 0;
+  sqlite3_free(versions);
+  return is_same;
+}
+
 /* ---- The table ---- */
 
 static int view_disconnect(sqlite3_vtab *vtab) {
   view *v = (view *)vtab;
+  forget_rewrite(v);
   sqlite3_free(v->schema);
   sqlite3_free(v->name);
   sqlite3_free(v->sql);
@@ -116,14 +178,10 @@ static int view_connect(sqlite3 *db, void *aux, int argc, const char *const *arg
 
 /* Sets the line that EXPLAIN QUERY PLAN shows. */
 static paimon_status explain(sqlite3_index_info *info, view *v, paimon_error *err) {
-  rewritten result;
   v->module->depth++;
-  const paimon_status status = rewrite_statement(&result, v->connection, v->sql, err);
+  const paimon_status status = rewrite(&info->idxStr, v, info->idxNum, err);
   v->module->depth--;
-  info->idxStr = result.report;
   info->needToFreeIdxStr = true;
-  result.report = NULL;
-  rewritten_release(&result);
   return status;
 }
 
@@ -134,10 +192,10 @@ static int view_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     return report_to_table(vtab, v->failure.status, &v->failure);
   }
   paimon_error err;
+  info->idxNum = (int)(++v->connection->plan_count & INT32_MAX);
   /* Nobody sees the plans of the statements that another such table prepares. */
   const paimon_status status = v->module->depth == 0 ? explain(info, v, &err) : PAIMON_OK;
   v->connection->last_planned = NULL; /* This table must not be taken for one that it reads. */
-  info->idxNum = (int)(++v->connection->plan_count & INT32_MAX);
   /* The high cost puts this table first in a join, where its rows are read only once. */
   info->estimatedCost = 1e9;
   info->estimatedRows = 1000;
@@ -159,17 +217,21 @@ static paimon_status check_columns(const view *v, paimon_error *err) {
                         v->name);
 }
 
-static paimon_status prepare(sqlite3_stmt **out, const view *v, paimon_error *err) {
+static paimon_status prepare(sqlite3_stmt **out, view *v, int plan, paimon_error *err) {
   TRY(check_depth(v, err));
-  TRY(check_columns(v, err));
-  rewritten result;
-  paimon_status status = rewrite_statement(&result, v->connection, v->sql, err);
-  if (status == PAIMON_OK) {
-    status =
-        host_prepare(out, v->connection->db, err, "%s", result.sql != NULL ? result.sql : v->sql);
+  const bool is_kept = has_rewrite(v, plan);
+  if (!is_kept || !v->kept.has_same_columns) {
+    TRY(check_columns(v, err));
   }
-  rewritten_release(&result);
-  return status;
+  /* A SELECT that reads its own table may have replaced what was kept. */
+  if (!is_kept || v->kept.plan != plan) {
+    char *report;
+    const paimon_status status = rewrite(&report, v, plan, err);
+    sqlite3_free(report);
+    TRY(status);
+  }
+  v->kept.has_same_columns = true;
+  return host_prepare(out, v->connection->db, err, "%s", v->kept.sql != NULL ? v->kept.sql : v->sql);
 }
 
 static void close_stream(view_cursor *c) {
@@ -181,7 +243,7 @@ static void close_stream(view_cursor *c) {
 }
 
 static paimon_status start(view_cursor *c, int plan, paimon_error *err) {
-  const view *v = (view *)c->base.pVtab;
+  view *v = (view *)c->base.pVtab;
   const bool is_repeated = c->stream != NULL && c->plan == plan;
   if (is_repeated && c->stream->keeps_rows) {
     return row_stream_rewind(c->stream, err);
@@ -190,7 +252,7 @@ static paimon_status start(view_cursor *c, int plan, paimon_error *err) {
   c->plan = plan;
   ALLOCATED(c->stream = calloc(1, sizeof *c->stream));
   sqlite3_stmt *statement;
-  TRY(prepare(&statement, v, err));
+  TRY(prepare(&statement, v, plan, err));
   return row_stream_of_statement(c->stream, v->connection, statement, is_repeated, err);
 }
 
