@@ -84,39 +84,46 @@ static bool looks_like_max(const plan *p) {
   return (p->columns_used & ~explained) == 0;
 }
 
-/* Whether the table is large and its first rows have few distinct keys. An error counts as no; the
- * query will report it when it runs. */
-static bool has_few_keys(const plan *p, const table *t, sqlite3_value **constants) {
+/* If the table is large and its first rows have few distinct keys, how many of them share one.
+ * Otherwise it is 0, and so after an error, which the query will report when it runs. */
+static size_t sample_keys(const plan *p, const table *t, sqlite3_value **constants) {
   const pushdown request = {t, t->declared, t->columns, p, constants, TERM_CONSTANT, false};
   paimon_error ignored;
   paimon_read_builder *builder = NULL;
   paimon_scan *planned = NULL;
   paimon_sort_key keys[MOST_ORDER_TERMS];
   paimon_sort_request sort;
-  bool is_few = false;
+  size_t rows_per_key = 0;
   if (sorting_request(&sort, keys, &request, &ignored) == PAIMON_OK &&
       pushdown_builder(&builder, NULL, &request, &ignored) == PAIMON_OK &&
       paimon_scan_plan(&planned, builder, &ignored) == PAIMON_OK &&
       stored_rows_of(planned) >= FEWEST_ROWS_TO_SAMPLE) {
     sort.builder = builder;
     sort.scan = planned;
-    if (paimon_sort_has_few_keys(&is_few, &sort, &ignored) != PAIMON_OK) {
-      is_few = false;
+    if (paimon_sort_sample_keys(&rows_per_key, &sort, &ignored) != PAIMON_OK) {
+      rows_per_key = 0;
     }
   }
   paimon_scan_free(planned);
   paimon_read_builder_free(builder);
-  return is_few;
+  return rows_per_key;
 }
 
-bool sorting_may_find_many_keys(const table *t, const size_t *columns, size_t count) {
+static bool can_sample(const table *t) {
+  return paimon_table_can_order(t->declared) &&
+         paimon_table_stored_rows(t->declared) >= FEWEST_ROWS_TO_SAMPLE;
+}
+
+size_t sorting_rows_per_key(const table *t, const size_t *columns, size_t count) {
   plan p = {.order_count = count, .expected_rows = -1};
   for (size_t i = 0; i < count; i++) {
     p.order[i].column = (uint32_t)columns[i];
   }
-  return paimon_table_can_order(t->declared) &&
-         paimon_table_stored_rows(t->declared) >= FEWEST_ROWS_TO_SAMPLE &&
-         !has_few_keys(&p, t, NULL);
+  return can_sample(t) ? sample_keys(&p, t, NULL) : 0;
+}
+
+bool sorting_may_find_many_keys(const table *t, const size_t *columns, size_t count) {
+  return can_sample(t) && sorting_rows_per_key(t, columns, count) == 0;
 }
 
 /* Adds a LIMIT or an OFFSET to a number of rows, where -1 stands for all. */
@@ -164,7 +171,7 @@ bool sorting_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_v
   } else if (purpose == ORDER_BY && looks_like_max(p)) {
     p->expected_rows = 1;
   } else if (purpose == GROUP_BY || (sqlite3_libversion_number() >= FIRST_HOST_TO_HIDE_GROUPS &&
-                                     has_few_keys(p, t, constants))) {
+                                     sample_keys(p, t, constants) > 0)) {
     p->expected_rows = -1;
   } else {
     return false;

@@ -15,6 +15,8 @@ bool sorting_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_v
 /* Whether the table is large, and its first rows do not show that these declared columns have few
  * combinations of values. There are from 1 to MOST_ORDER_TERMS of them. */
 bool sorting_may_find_many_keys(const table *t, const size_t *columns, size_t count);
+/* How many of a large table's first rows share their values in the columns, or 0 if very few do. */
+size_t sorting_rows_per_key(const table *t, const size_t *columns, size_t count);
 
 /* Sets the keys and the expected rows of `out`, for a plan that sorts. `keys` has room for
  * MOST_ORDER_TERMS, and `out` then points to it. */

@@ -44,6 +44,9 @@ typedef struct table {
   /* With `columns=`: each declared column's name after AS, or NULL if it has none. */
   char **aliases;
   int64_t known_rows; /* The number of stored rows at the latest read; -1 if unknown. */
+  /* In a sample, how many rows shared a value of the sort key's first column; 0 if none is taken.
+   */
+  size_t rows_per_key_start;
 
   /* A bit for each column, modulo 64, whose equalities xBestIndex must leave to SQLite. It is valid
    * only while `declined_epoch` equals the connection's `replan.epoch`. See

@@ -332,7 +332,7 @@ def test_a_parameter_without_a_name_gets_none(shop):
         ("SELECT sum(region) FROM shops WHERE shop IN (1, 2) OR shop = 3", "by key"),
         ("SELECT count(*) FROM shops a JOIN shops b ON b.shop = a.region WHERE a.shop = 1", "by key"),
         ("SELECT count(*) FROM regions JOIN shops ON shop = regions.region", "by key"),
-        ("SELECT count(*) FROM sales WHERE id IN (SELECT region FROM regions)", ""),
+        ("SELECT count(*) FROM sales WHERE id IN (SELECT region FROM regions UNION SELECT 7)", ""),
         ("SELECT count(*) FROM sales WHERE random() > 0", ""),
         ("SELECT DISTINCT random(), shop FROM sales", "every row"),
         ("SELECT group_concat(id) FROM sales JOIN shops USING (shop)", ""),
@@ -562,3 +562,39 @@ def test_the_engine_takes_every_query_of_tpch(db, tmp_path):
         assert why(db, sql).startswith("engine: ")
         assert "partial" not in why(db, sql)
         assert rewrite(db, sql).count("paimon_rows") == 1
+
+
+@pytest.mark.parametrize("operator", ["IN", "NOT IN"])
+@pytest.mark.parametrize("kind", ["", "TEXT COLLATE NOCASE", "INT", "REAL", "NUMERIC"])
+@pytest.mark.parametrize(
+    "values", [[], [None], [1, 3], [1, None], ["OSLO", "Rome"], ["10", "1"], [10, "Lima"], ["2026-01-02T00:00Z"]]
+)
+def test_a_filter_by_the_values_of_an_ordinary_table(shop, operator, kind, values):
+    shop.execute(f"CREATE TABLE chosen(x {kind})")
+    shop.executemany("INSERT INTO chosen VALUES (?)", [(value,) for value in values])
+    for column in "city", "amount", "at":
+        test = f"{column} {operator} (SELECT x FROM chosen)"
+        for sql in f"SELECT count(*) FROM sales WHERE {test}", f"SELECT {test}, count(*) FROM sales GROUP BY 1":
+            assert rewrite(shop, sql) != sql
+            assert shop.execute(rewrite(shop, sql)).fetchall() == shop.execute(sql).fetchall(), sql
+
+
+def test_the_engine_applies_the_values_of_an_ordinary_table(shop):
+    for subquery, parameters in ("region FROM regions", []), ("value FROM json_each(?)", ["[1, 4]"]):
+        sql = f"SELECT city, count(*) FROM sales WHERE shop IN (SELECT {subquery}) GROUP BY 1"
+        assert check(shop, sql, parameters) == "engine: filter, aggregate of sales"
+    assert "by key" in why(shop, "SELECT max(name) FROM shops WHERE shop IN (SELECT region FROM regions)")
+    assert "as written" in why(shop, "SELECT * FROM sales WHERE shop IN (SELECT region FROM regions)")
+    assert "as written" in why(shop, "SELECT sum(id) FROM sales WHERE shop IN (SELECT random() FROM regions)")
+
+
+@pytest.mark.parametrize(("tenants", "is_taken"), [(3, True), (3000, False)])
+def test_groups_under_a_filter_on_a_key_that_starts_with_text(db, tmp_path, tenants, is_taken):
+    db.executescript(f"""
+        CREATE VIRTUAL TABLE made USING paimon({literal(tmp_path / "t")},
+            tenant STRING, id INT, PRIMARY KEY (tenant, id), bucket=1);
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 60000)
+        INSERT INTO made SELECT 't' || (i % {tenants}), i FROM n;
+        CREATE VIRTUAL TABLE t USING paimon({literal(tmp_path / "t")});
+    """)
+    assert why(db, "SELECT id % 2, count(*) FROM t WHERE tenant = ? GROUP BY 1").startswith("engine") == is_taken

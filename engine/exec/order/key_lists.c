@@ -55,7 +55,7 @@ struct pm_key_lists {
   uint32_t ends[MOST_KEYS];
 };
 
-static size_t list_count(const pm_key_lists *s) {
+size_t pm_key_lists_count(const pm_key_lists *s) {
   return PM_ITEM_COUNT(s->lists, list);
 }
 
@@ -103,7 +103,7 @@ void pm_key_lists_free(pm_key_lists *lists) {
   if (lists == NULL) {
     return;
   }
-  for (size_t i = 0; i < list_count(lists); i++) {
+  for (size_t i = 0; i < pm_key_lists_count(lists); i++) {
     pm_buffer *blocks = &PM_ITEMS(lists->lists, list)[i].blocks;
     for (size_t b = 0; b < PM_ITEM_COUNT(*blocks, block); b++) {
       pm_release(PM_ITEMS(*blocks, block)[b].rows);
@@ -184,7 +184,8 @@ static paimon_status start_list(pm_key_lists *s, const paimon_vector *terms, uin
     PM_TRY(pm_vector_like(&s->keys, terms, 1, err));
   }
   PM_TRY(pm_vector_append_rows(s->keys, terms, &row, 1, err));
-  return pm_buffer_push(&s->lists, &(list){.key = (uint32_t)list_count(s)}, sizeof(list), err);
+  return pm_buffer_push(&s->lists, &(list){.key = (uint32_t)pm_key_lists_count(s)}, sizeof(list),
+                        err);
 }
 
 static paimon_status append_rows(pm_key_lists *s, list *to, const paimon_vector *carried,
@@ -229,7 +230,7 @@ static void count_dictionaries(pm_key_lists *s, const paimon_vector *carried) {
 
 /* Has the blocks that are in memory stay there, so that only later ones need be spilled. */
 static void keep_blocks(pm_key_lists *s) {
-  for (size_t i = 0; i < list_count(s); i++) {
+  for (size_t i = 0; i < pm_key_lists_count(s); i++) {
     list *each = &PM_ITEMS(s->lists, list)[i];
     each->open = NULL;
     each->settled_count = PM_ITEM_COUNT(each->blocks, block);
@@ -238,7 +239,7 @@ static void keep_blocks(pm_key_lists *s) {
 }
 
 static paimon_status spill(pm_key_lists *s, bool spills_kept, paimon_error *err) {
-  for (size_t i = 0; i < list_count(s); i++) {
+  for (size_t i = 0; i < pm_key_lists_count(s); i++) {
     list *each = &PM_ITEMS(s->lists, list)[i];
     const size_t count = PM_ITEM_COUNT(each->blocks, block);
     PM_TRY(pm_interrupt_check(&s->exec->interrupt, err));
@@ -269,7 +270,7 @@ static paimon_status keep_within_budget(bool *fits, pm_key_lists *s, paimon_erro
     }
     return PAIMON_OK;
   }
-  const size_t working_size = key_size + list_count(s) * LEAST_SPILLED_BYTES;
+  const size_t working_size = key_size + pm_key_lists_count(s) * LEAST_SPILLED_BYTES;
   *fits = working_size <= granted;
   return *fits ? spill(s, s->kept > 0 && s->kept + working_size > granted, err) : PAIMON_OK;
 }
@@ -279,7 +280,7 @@ static paimon_status distribute(pm_key_lists *s, const paimon_vector *terms,
   arrange_rows(s, terms->length);
   count_dictionaries(s, carried);
   for (uint32_t i = 0, start = 0; i < s->index.count; start = s->ends[i++]) {
-    if (i == list_count(s)) {
+    if (i == pm_key_lists_count(s)) {
       PM_TRY(start_list(s, terms, s->rows[start], err));
     }
     if (s->ends[i] > start) {
@@ -344,11 +345,11 @@ static paimon_status make_frame(paimon_vector **out, const pm_key_lists *s, uint
 
 paimon_status pm_key_lists_next(paimon_vector **out, pm_key_lists *lists, paimon_error *err) {
   *out = NULL;
-  if (lists->next_list == list_count(lists)) {
+  if (lists->next_list == pm_key_lists_count(lists)) {
     return PAIMON_OK;
   }
   if (!lists->is_sorted) {
-    pm_qsort_r(lists->lists.data, list_count(lists), sizeof(list), compare_lists, lists);
+    pm_qsort_r(lists->lists.data, pm_key_lists_count(lists), sizeof(list), compare_lists, lists);
     lists->is_sorted = true;
   }
   const list *from = &PM_ITEMS(lists->lists, list)[lists->next_list];

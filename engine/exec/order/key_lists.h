@@ -16,5 +16,7 @@ paimon_status pm_key_lists_add(bool *fits, pm_key_lists *lists, const paimon_vec
                                paimon_error *err);
 /* Works like pm_sort_next. */
 paimon_status pm_key_lists_next(paimon_vector **out, pm_key_lists *lists, paimon_error *err);
+/* The number of distinct keys so far. */
+size_t pm_key_lists_count(const pm_key_lists *s);
 /* Accepts NULL. */
 void pm_key_lists_free(pm_key_lists *lists);

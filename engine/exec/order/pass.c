@@ -295,6 +295,11 @@ done:
   return status;
 }
 
+size_t pm_pass_rows_per_key(const pm_pass *pass) {
+  const size_t keys = pm_key_lists_count(pass->lists);
+  return keys > 0 ? (size_t)pass->rows_read / keys : 1;
+}
+
 paimon_status pm_pass_next(paimon_vector **out, pm_pass *pass, paimon_error *err) {
   paimon_vector *frame = NULL;
   *out = NULL;

@@ -31,6 +31,8 @@ size_t pm_pass_rows_read(const pm_pass *pass);
  * just its first rows. If there are too many keys for that, it clears `*fits`, and the pass can
  * only be freed. */
 paimon_status pm_pass_distribute(bool *fits, pm_pass *pass, bool only_start, paimon_error *err);
+/* After a distribution that has fitted, the average number of rows with one key, or 1 for none. */
+size_t pm_pass_rows_per_key(const pm_pass *pass);
 
 /* Gives the next rows in order, or NULL at the end. The batch is never empty. */
 paimon_status pm_pass_next(paimon_vector **out, pm_pass *pass, paimon_error *err);

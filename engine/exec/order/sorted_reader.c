@@ -153,13 +153,15 @@ paimon_status paimon_sorted_reader_next(paimon_vector **out, paimon_sorted_reade
   return err->status;
 }
 
-paimon_status paimon_sort_has_few_keys(bool *out, const paimon_sort_request *request,
-                                       paimon_error *err) {
+paimon_status paimon_sort_sample_keys(size_t *rows_per_key, const paimon_sort_request *request,
+                                      paimon_error *err) {
   pm_pass *pass;
   PM_TRY(check_request(request, err));
   PM_TRY(pm_pass_new(&pass, request, NULL, 0, err));
   paimon_read_builder_set_filter(pm_pass_builder(pass), NULL);
-  const paimon_status status = pm_pass_distribute(out, pass, true, err);
+  bool fits;
+  const paimon_status status = pm_pass_distribute(&fits, pass, true, err);
+  *rows_per_key = status == PAIMON_OK && fits ? pm_pass_rows_per_key(pass) : 0;
   pm_pass_free(pass);
   return status;
 }

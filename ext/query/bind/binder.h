@@ -213,6 +213,9 @@ bool constant_is(binder *b, const sql_expr *expr);
  * that they agree on the current time. */
 void constants_evaluate(binder *b, const sql_select *select, const sql_expr *expr);
 bound_value constant_bind(binder *b, const sql_expr *expr);
+/* Binds what sql_is_in_local_list accepts, as IN with the values that SQLite gives for the
+ * subquery. */
+const paimon_expr *constant_bind_in_select(binder *b, bound_value left, const sql_expr *expr);
 cell constant_cell(bound_value constant);
 /* Has SQLite evaluate `sql`, an expression in which ?1 is the constant. */
 bound_value constant_apply(binder *b, const char *sql, bound_value constant);

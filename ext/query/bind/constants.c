@@ -265,3 +265,72 @@ bound_value constant_bind(binder *b, const sql_expr *expr) {
   }
   return binder_decline_expr(b, expr);
 }
+
+/* ---- The values of a subquery on an ordinary table ---- */
+
+static bool is_simple_and_pure(sql_expr *expr, void *state) {
+  return expr->select == NULL && expr->kind != SQL_COLLATE &&
+         ((expr->kind != SQL_FUNCTION && expr->kind != SQL_LIKE) || is_pure_call(state, expr));
+}
+
+/* A parameter might be a pointer for a table-valued function, and paimon_parameters drops those. */
+static bool can_list(binder *b, const sql_select *select) {
+  return sql_walk_select(select, is_simple_and_pure, b) &&
+         (sqlite3_stricmp(select->sources[0]->name, "json_each") == 0 ||
+          sql_walk_select(select, is_not_parameter, NULL));
+}
+
+/* Every value must have the type `wanted`, or be NULL. */
+static paimon_status list_values(const bound_value **items, size_t *count, binder *b,
+                                 const sql_select *select, int wanted, paimon_error *err) {
+  enum { MOST_VALUES = 20000 };
+  sql_printer printer = {.text = sqlite3_str_new(NULL)};
+  sql_print_select(&printer, select, NULL);
+  char *sql = sqlite3_str_finish(printer.text);
+  ALLOCATED(sql);
+  sqlite3_stmt *statement = NULL;
+  paimon_status status;
+  STEP(host_prepare(&statement, b->db, err, "%s", sql));
+  const size_t given = MIN(b->parameter_count, (size_t)sqlite3_bind_parameter_count(statement));
+  for (size_t i = 0; i < given; i++) {
+    STEP(host_status(b->db, cell_bind(statement, (int)i + 1, &b->parameters[i]), err));
+  }
+  int code = SQLITE_DONE;
+  while (!binder_failed(b) && (code = sqlite3_step(statement)) == SQLITE_ROW) {
+    const cell value = cell_of_value(sqlite3_column_value(statement, 0));
+    if (*count == MOST_VALUES || (value.type != wanted && value.type != SQLITE_NULL)) {
+      STEP(
+          fail(err, PAIMON_UNSUPPORTED, "a subquery has too many values, or some of another type"));
+    }
+    const bound_value item = value_of_cell(b, value);
+    APPEND(b, *items, *count, item);
+  }
+  status = code == SQLITE_ROW ? PAIMON_OK : host_status(b->db, code, err);
+
+done:
+  sqlite3_finalize(statement);
+  sqlite3_free(sql);
+  return status;
+}
+
+/* Unlike a list, a subquery has an affinity and a collation. But the column's collation comes
+ * first, and no affinity changes the outcome if the values have the column's own type. */
+const paimon_expr *constant_bind_in_select(binder *b, bound_value left, const sql_expr *expr) {
+  binder_take_risk(b);
+  if ((left.kind != VALUE_INTEGER && !value_is_text(&left)) || !can_list(b, expr->select)) {
+    return binder_decline(b, "'%s' is not a Paimon table", expr->select->sources[0]->name).expr;
+  }
+  if (b->is_checking) {
+    return node_test(b, PAIMON_EXPR_IS_NULL, left.expr, NULL); /* Any condition can stand in. */
+  }
+  const bound_value *items = NULL;
+  size_t count = 0;
+  paimon_error err;
+  const int wanted = left.kind == VALUE_INTEGER ? SQLITE_INTEGER : SQLITE_TEXT;
+  const paimon_status status = list_values(&items, &count, b, expr->select, wanted, &err);
+  if (status == PAIMON_INVALID) {
+    binder_decline(b, "a subquery cannot be evaluated: %s", err.message);
+  }
+  return binder_accept(b, status, &err) ? bind_in_list(b, left, items, count, false)
+                                        : value_null().expr;
+}

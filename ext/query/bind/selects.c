@@ -187,6 +187,10 @@ bound_value bind_subquery(binder *b, scope *s, const sql_expr *expr) {
   if (expr->kind == SQL_IN_SELECT) {
     left = bind_value(b, s, expr->arguments[0]);
   }
+  if (sql_is_in_local_list(expr)) {
+    const paimon_expr *found = constant_bind_in_select(b, left, expr);
+    return value_of(VALUE_INTEGER, expr->is_negated ? node_not(b, found) : found);
+  }
   scope *inner = open_subquery(b, s, expr);
   if (inner == NULL) {
     return value_null();

@@ -22,6 +22,9 @@ static bool is_plain_filter(const sql_expr *condition) {
   if (condition->kind == SQL_AND) {
     return is_plain_filter(condition->arguments[0]) && is_plain_filter(condition->arguments[1]);
   }
+  if (sql_is_in_local_list(condition)) {
+    return true;
+  }
   return !expr_has_subquery(condition) &&
          (filtered_column(condition) != NULL || condition->kind == SQL_NOT_EQUAL ||
           !expr_contains(condition, SQL_COLUMN));
@@ -150,6 +153,9 @@ static bool gives_field(const sql_expr *condition, const sql_source *source, siz
         }
       }
       return false;
+    case SQL_IN_SELECT:
+      return sql_is_in_local_list(condition) && !condition->is_negated &&
+             is_field(operands[0], source, position);
     case SQL_IN:
       return filtered_column(condition) != NULL && is_field(operands[0], source, position);
     default:
@@ -162,22 +168,35 @@ static bool is_given(const sql_source *source, size_t position, lookups *l) {
          gives_field(source->on, source, position, l);
 }
 
-/* Whether so many rows share each value of the field that the engine pays, as for a tenant. */
-static bool has_common_values(const table *t, size_t position) {
-  enum { MANY_ROWS = 5000 };
-  for (size_t column = 0; t->known_rows >= MANY_ROWS && column < t->column_count; column++) {
-    if (t->columns[column] == position) {
-      return plan_cost_rows_per_value(t, column) >= MANY_ROWS;
-    }
+/* Whether so many rows share each value of the key's first field that the engine pays, as for a
+ * tenant. The manifests tell only for integers and dates, and only without partitions. A sample
+ * costs about as much as a lookup, so it is taken once. */
+static bool has_common_values(table *t, size_t position, bool may_sample) {
+  enum { MANY_ROWS = 5000, MANY_SAMPLED_ROWS = 1000 };
+  size_t column = 0;
+  while (column < t->column_count && t->columns[column] != position) {
+    column++;
   }
-  return false;
+  if (t->known_rows < MANY_ROWS || column == t->column_count) {
+    return false;
+  }
+  if (t->rows_per_key_start == 0) {
+    const double rows = plan_cost_rows_per_value(t, column);
+    if (rows > 0 || !may_sample) {
+      return rows >= MANY_ROWS;
+    }
+    const size_t sampled = sorting_rows_per_key(t, &column, 1);
+    t->rows_per_key_start = MAX(sampled, 1);
+  }
+  return t->rows_per_key_start >= MANY_SAMPLED_ROWS;
 }
 
 static bool looks_up(const sql_source *source, lookups *l) {
   const size_t *key;
   const size_t size = paimon_table_key(source->table->declared, PAIMON_SORT_KEY, &key);
   return size > 0 && is_given(source, key[0], l) &&
-         (size == 1 || is_given(source, key[1], l) || !has_common_values(source->table, key[0]));
+         (size == 1 || is_given(source, key[1], l) ||
+          !has_common_values(source->table, key[0], l->select->group_count > 0));
 }
 
 static bool finds_all_by_key(const sql_select *select) {

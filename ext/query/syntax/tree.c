@@ -169,3 +169,14 @@ bool sql_walk_select(const sql_select *select, sql_visitor *visit, void *state) 
   walk w = {visit, state};
   return sql_each_clause(select, walk_into, &w);
 }
+
+bool sql_is_in_local_list(const sql_expr *expr) {
+  if (expr->kind != SQL_IN_SELECT || expr->select->is_correlated ||
+      expr->select->source_count != 1) {
+    return false;
+  }
+  const sql_expr *column = expr->arguments[0];
+  const sql_source *source = expr->select->sources[0];
+  return column->kind == SQL_COLUMN && column->source != NULL && column->source->table != NULL &&
+         source->table == NULL && source->select == NULL && source->cte == NULL;
+}

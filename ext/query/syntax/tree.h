@@ -269,6 +269,10 @@ const sql_expr *sql_skip_signs(const sql_expr *expr);
 /* Whether SQLite might take `expr` for the number of a result, in GROUP BY or ORDER BY. */
 bool sql_looks_like_ordinal(const sql_expr *expr);
 
+/* Whether `expr` is `column IN (SELECT ...)`, where the column is a Paimon table's, and the
+ * subquery stands alone and reads one table of another kind. */
+bool sql_is_in_local_list(const sql_expr *expr);
+
 /* Whether the two are the same expression. Subqueries are equal only to themselves and copies. */
 bool sql_expr_equal(const sql_expr *a, const sql_expr *b);
 

@@ -19,8 +19,9 @@ typedef struct view_cursor {
   int plan;           /* The idxNum for which the stream was opened. */
 } view_cursor;
 
-/* The SELECT as it was rewritten for one plan. SQLite makes a new plan when a function, a collation,
- * the authorizer or a pragma changes, but it watches only the schemas that it knows to be read. */
+/* The SELECT as it was rewritten for one plan. SQLite makes a new plan when a function, a
+ * collation, the authorizer or a pragma changes, but it watches only the schemas that it knows to
+ * be read. */
 typedef struct kept_rewrite {
   int plan;
   char *schema_versions; /* NULL if nothing is kept. */
@@ -231,7 +232,8 @@ static paimon_status prepare(sqlite3_stmt **out, view *v, int plan, paimon_error
     TRY(status);
   }
   v->kept.has_same_columns = true;
-  return host_prepare(out, v->connection->db, err, "%s", v->kept.sql != NULL ? v->kept.sql : v->sql);
+  return host_prepare(out, v->connection->db, err, "%s",
+                      v->kept.sql != NULL ? v->kept.sql : v->sql);
 }
 
 static void close_stream(view_cursor *c) {

@@ -39,6 +39,7 @@ paimon_status paimon_sorted_reader_next(paimon_vector **out, paimon_sorted_reade
 void paimon_sorted_reader_free(paimon_sorted_reader *reader);
 
 /* Guesses from the scan's first rows whether the keys have so few distinct values that a sorted
- * read costs little more than a plain one. */
-paimon_status paimon_sort_has_few_keys(bool *out, const paimon_sort_request *request,
-                                       paimon_error *err);
+ * read costs little more than a plain one. If so, it gives how many of those rows share a key on
+ * average, and otherwise 0. */
+paimon_status paimon_sort_sample_keys(size_t *rows_per_key, const paimon_sort_request *request,
+                                      paimon_error *err);
