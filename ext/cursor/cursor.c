@@ -3,6 +3,7 @@
 #include "ext/cursor/plan_state.h"
 #include "ext/module.h"
 #include "ext/plan/late_filter.h"
+#include "ext/plan/lone_min.h"
 #include "ext/plan/row_value_in.h"
 #include "ext/transaction/writer.h"
 #include "ext/values/rounding.h"
@@ -223,6 +224,7 @@ int cursor_filter(sqlite3_vtab_cursor *base, int number, const char *text, int a
   end_scan(c);
   TRY_SQLITE(row_value_in_check(c->table, p, text, argv));
   TRY_SQLITE(late_filter_check(c->table, p, text, argv));
+  lone_min_detect(p, c->table, text);
   return report(c, filter(c, p, argv));
 }
 

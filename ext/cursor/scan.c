@@ -1,5 +1,6 @@
 #include "ext/cursor/scan.h"
 
+#include "ext/plan/lone_min.h"
 #include "ext/plan/ordering.h"
 #include "ext/transaction/read_sets.h"
 #include "paimonlite/sys/planner.h"
@@ -15,7 +16,7 @@ paimon_status scan_next(scan *s, paimon_error *err) {
   s->length = 0;
   if (s->reader != NULL) {
     TRY(paimon_reader_next_batch(&s->batch, s->reader, err));
-  } else if (s->sorted != NULL) {
+  } else if (s->sorted != NULL && !(s->ends_after_one_batch && s->passed > 0)) {
     TRY(paimon_sorted_reader_next(&s->batch, s->sorted, err));
   }
   s->length = length_of(s->batch);
@@ -91,7 +92,8 @@ done:
   return status;
 }
 
-paimon_status scan_open(scan *s, const pushdown *request, const projection *p, paimon_error *err) {
+static paimon_status open_read(scan *s, const pushdown *request, const projection *p,
+                               paimon_error *err) {
   TRY(make_builder(s, request, err));
   if (request->plan->sorts) {
     TRY(sorting_request(&s->sort, s->keys, request, err));
@@ -101,6 +103,23 @@ paimon_status scan_open(scan *s, const pushdown *request, const projection *p, p
     s->connection->stats.direct_lookups++;
   }
   return PAIMON_OK;
+}
+
+paimon_status scan_open(scan *s, const pushdown *request, const projection *p, paimon_error *err) {
+  if (!request->plan->found.is_lone_min) {
+    return open_read(s, request, p, err);
+  }
+  plan sorted;
+  lone_min_plan(&sorted, request->plan);
+  sqlite3_value *values[MOST_TERMS] = {0};
+  for (size_t i = 0; i < request->plan->term_count; i++) {
+    values[i] = request->values[i];
+  }
+  pushdown first_rows = *request;
+  first_rows.plan = &sorted;
+  first_rows.values = values;
+  s->ends_after_one_batch = true;
+  return open_read(s, &first_rows, p, err);
 }
 
 paimon_status scan_widen(scan *s, size_t *row, const projection *p, paimon_error *err) {

@@ -16,6 +16,7 @@ typedef struct scan {
   paimon_sort_request sort;
   paimon_sort_key keys[MOST_ORDER_TERMS];
   paimon_sorted_reader *sorted;
+  bool ends_after_one_batch; /* Only the first sorted row matters; see ext/plan/lone_min.h. */
   bool is_lookup;
   size_t column_count;  /* The number of columns in each batch. */
   paimon_vector *batch; /* NULL at the end. */

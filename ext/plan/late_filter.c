@@ -3,7 +3,6 @@
 #include "ext/plan/pushdown.h"
 #include "ext/plan/replan.h"
 #include "ext/statement/scan_loop.h"
-#include "paimonlite/sys/planner.h"
 
 /* Sorting fewer rows takes about as long as preparing the statement twice more. */
 enum { FEWEST_ROWS = 2000 };
@@ -61,8 +60,8 @@ int late_filter_check(table *t, plan *p, const char *text, sqlite3_value **value
     return SQLITE_OK;
   }
   p->found.has_checked_sort = true;
-  const int64_t rows = t->known_rows >= 0 ? t->known_rows : paimon_table_stored_rows(t->declared);
-  sqlite3_stmt *statement = rows < FEWEST_ROWS ? NULL : statement_to_replan(t, p, text, values);
+  sqlite3_stmt *statement =
+      plan_has_rows(t, FEWEST_ROWS) ? statement_to_replan(t, p, text, values) : NULL;
   if (statement == NULL) {
     return SQLITE_OK;
   }

@@ -50,6 +50,9 @@ typedef struct findings {
   bool knows_row_values;
   in_loops row_values;   /* The terms that are columns of a row-value IN. */
   bool has_checked_sort; /* See ext/plan/late_filter.h. */
+  bool knows_lone_min;
+  bool is_lone_min; /* Whether SQLite uses the rows only for min() of `min_column`. */
+  uint32_t min_column;
   bool knows_target;
   bool writes_virtual_table;
 } findings;
@@ -80,6 +83,8 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 statement_traits plan_traits(plan *p, const table *t);
 /* For xFilter: finds the statement's traits now, if they decide whether a term may be pushed. */
 void plan_prepare_pushdown(plan *p, const table *t);
+/* Whether the table had at least this many stored rows when we last looked. */
+bool plan_has_rows(const table *t, int64_t rows);
 /* Whether SQLite passes the query's LIMIT among the constraints. */
 bool plan_has_limit(const sqlite3_index_info *info);
 /* Whether the query gives the table a version argument, as in t(u.id), that this plan does not get.

@@ -20,7 +20,7 @@ static bool sorts_alike(const table *t, const paimon_type *type, bool ties_are_f
 }
 
 /* Rows that tie for SQLite must keep the order of a plain scan, so they must tie for us too. */
-static bool can_sort(const plan *p, const table *t) {
+bool sorting_is_possible(const plan *p, const table *t) {
   for (size_t i = 0; i < p->order_count; i++) {
     const size_t column = p->order[i].column;
     if (column < t->column_count &&
@@ -163,7 +163,7 @@ bool sorting_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_v
   const bool is_limited = plan_has_limit(info);
   /* SQLite gives the LIMIT only in a query of one table, so an equality is then not a join. */
   if (purpose > GROUP_BY || t->connection->replan.declines_sort || !pushes_all(p, info) ||
-      (!is_limited && may_join(p)) || !can_sort(p, t)) {
+      (!is_limited && may_join(p)) || !sorting_is_possible(p, t)) {
     return false;
   }
   if (purpose == ORDER_BY && is_limited) {

@@ -8,6 +8,9 @@
 #include "ext/plan/pushdown.h"
 #include "paimonlite/sys/sorted.h"
 
+/* Whether the engine can sort by `p->order` just as SQLite would. */
+bool sorting_is_possible(const plan *p, const table *t);
+
 /* If the engine should sort by `p->order`, marks the plan so, asks SQLite for the LIMIT and adds to
  * the estimated cost. Returns whether it did. `constants` is as for ordering_choose. */
 bool sorting_choose(plan *p, const table *t, sqlite3_index_info *info, sqlite3_value **constants);

@@ -138,3 +138,48 @@ bool scan_loop_may_follow_effects(connection *c, sqlite3_stmt *statement, const 
   follows |= calls_foreign && (is_in_outer_loop || call < 0);
   return sqlite3_finalize(program) != SQLITE_OK || follows;
 }
+
+static bool next_is(sqlite3_stmt *program, const char *opcode) {
+  return sqlite3_step(program) == SQLITE_ROW && explain_has(program, OPCODE, opcode);
+}
+
+/* Reads the instructions after a VFilter for as long as they are those of a lone min(). */
+static bool read_min_loop(min_call *out, sqlite3_stmt *program) {
+  const int cursor = sqlite3_column_int(program, P1);
+  const int body = sqlite3_column_int(program, ADDRESS) + 1;
+  if (!next_is(program, "VColumn") || sqlite3_column_int(program, P1) != cursor) {
+    return false;
+  }
+  out->column = (uint32_t)sqlite3_column_int(program, P2);
+  const int value = sqlite3_column_int(program, P3);
+  if (!next_is(program, "CollSeq")) {
+    return false;
+  }
+  /* P4 is the collation, a dash and an encoding. */
+  const char *collation = (const char *)sqlite3_column_text(program, P4);
+  const char *dash = collation != NULL ? strrchr(collation, '-') : NULL;
+  if (dash == NULL) {
+    return false;
+  }
+  sqlite3_snprintf(sizeof out->collation, out->collation, "%.*s", (int)(dash - collation),
+                   collation);
+  return next_is(program, "AggStep") && explain_has(program, P4, "min(1)") &&
+         sqlite3_column_int(program, P2) == value && next_is(program, "VNext") &&
+         sqlite3_column_int(program, P1) == cursor && sqlite3_column_int(program, P2) == body;
+}
+
+bool scan_loop_only_feeds_min(min_call *out, sqlite3_stmt *statement, const char *plan_text) {
+  paimon_error ignored;
+  sqlite3_stmt *program;
+  if (explain_prepare(&program, statement, &ignored) != PAIMON_OK) {
+    return false;
+  }
+  int loops = 0;
+  bool fits = true;
+  while (fits && sqlite3_step(program) == SQLITE_ROW) {
+    if (explain_has(program, OPCODE, "VFilter")) {
+      fits = ++loops == 1 && explain_has(program, P4, plan_text) && read_min_loop(out, program);
+    }
+  }
+  return sqlite3_finalize(program) == SQLITE_OK && fits && loops == 1;
+}

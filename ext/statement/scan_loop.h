@@ -24,3 +24,14 @@ paimon_status scan_loop_find(scan_loop *out, sqlite3_stmt *statement, const char
 /* Whether the statement may have returned a row, or called a function of the application's, by the
  * time that a loop over the plan first starts. An error counts as yes. */
 bool scan_loop_may_follow_effects(connection *c, sqlite3_stmt *statement, const char *plan_text);
+
+typedef struct min_call {
+  uint32_t column;
+  char collation[32];
+} min_call;
+
+/* Whether the statement's only loop over a virtual table is over the plan, and does nothing but
+ * pass a column to an aggregate named min. If so, it fills in `out`. An error counts as no. With
+ * several loops we could mistake one for another, since EXPLAIN may choose other plans than are
+ * running. */
+bool scan_loop_only_feeds_min(min_call *out, sqlite3_stmt *statement, const char *plan_text);

@@ -96,6 +96,8 @@ def test_the_first_rows_in_any_order(db, tables, layout):
             if "price < big" not in where:
                 assert "sorted by" in plan(db, query.format("t"), [7] * query.count("?"))
         assert_as_native(db, f"SELECT max({column}) FROM {{}}")
+        assert_as_native(db, f"SELECT min({column}) FROM {{}}")
+        assert_as_native(db, f"SELECT min({column}) FROM {{}} WHERE tiny > 0 AND day > '2001-01-01'")
 
 
 @pytest.mark.parametrize(("layout", "memory"), [("append", "1 mb"), ("merged", "256 mb")])
@@ -157,6 +159,58 @@ def test_the_threshold_skips_files_and_rows(db, tables, order):
     assert stats["rows_returned"] == 5
 
 
+@pytest.mark.parametrize("column", [name for name in COLUMNS if name != "part"])
+def test_a_lone_min_gets_one_row(db, tables, column):
+    open_table(db, tables("append"))
+    one(db, f"SELECT min({column}) FROM t")
+    assert scan_stats(db)["rows_returned"] == 1
+    assert one(db, f"SELECT min({column}) FROM t WHERE {column} IS NULL") is None
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT min(big), count(*) FROM {}",
+        "SELECT min(big), max(big) FROM {}",
+        "SELECT min(-big) FROM {}",
+        "SELECT min(big) FROM {} WHERE big % 1000 = 7",
+        "SELECT min(big) FILTER (WHERE big > 0) FROM {}",
+        "SELECT min(CAST(big AS TEXT)) FROM {}",
+        "SELECT min(flag COLLATE reversed) FROM {}",
+        "SELECT min(moment COLLATE reversed) FROM {}",
+        "SELECT (SELECT min(big) FROM {}), (SELECT count(big) FROM {})",
+        "SELECT (SELECT min(big) FROM {}), (SELECT min(tiny) FROM {}), (SELECT sum(id) FROM {})",
+        "SELECT (SELECT max(id) FROM {} WHERE id % 7 = 0), (SELECT min(id) FROM {})",
+        "SELECT min(big) FROM (SELECT big FROM {} LIMIT 10)",
+        "SELECT min(big) FROM (SELECT big FROM {} LIMIT -1 OFFSET 59990)",
+        "SELECT min(big) OVER (ROWS 1 PRECEDING) FROM {}",
+        "SELECT min(big), rowid > 0 FROM {}",
+        "SELECT min(big, 5) FROM {}",
+    ],
+)
+def test_a_min_that_needs_other_rows(db, tables, query):
+    open_table(db, tables("append"))
+    native_copy(db)
+    db.create_collation("reversed", lambda a, b: (a < b) - (a > b))
+    assert_as_native(db, query)
+
+
+def test_a_replaced_min_gets_every_row(db, tables):
+    class Count:
+        rows = 0
+
+        def step(self, _):
+            self.rows += 1
+
+        def finalize(self):
+            return self.rows
+
+    open_table(db, tables("append"))
+    assert one(db, "SELECT min(id) FROM t") == 0
+    db.create_aggregate("min", 1, Count)
+    assert one(db, "SELECT min(id) FROM t") == ROWS
+
+
 def test_other_columns_are_decoded_for_the_winners_only(db, tmp_path):
     create(db, tmp_path / "t", "a BIGINT, v STRING")
     run(
@@ -180,6 +234,9 @@ def test_uncommitted_rows_and_rowids(db, tmp_path):
     native_copy(db, rowids=True)
     assert one(db, "SELECT count(*) FROM native") == 20_496
     assert_as_native(db, "SELECT rowid, * FROM {} ORDER BY big DESC, rowid LIMIT 5")
+    db.execute("DELETE FROM t WHERE big = (SELECT min(big) FROM native)")
+    db.execute("DELETE FROM native WHERE big = (SELECT min(big) FROM native)")
+    assert_as_native(db, "SELECT min(big) FROM {}")
     assert_as_native(db, "SELECT tiny, max(rowid), count(*) FROM {} GROUP BY tiny")
 
 
