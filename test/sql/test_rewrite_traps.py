@@ -84,6 +84,7 @@ ARMS = [
     "SELECT r AS z FROM t GROUP BY 1",
     "SELECT +k AS z FROM t GROUP BY 1",
     "SELECT k + 1 AS z FROM t GROUP BY 1",
+    "SELECT k + 1 AS z FROM (SELECT k FROM t UNION ALL SELECT id FROM t WHERE id < 3) GROUP BY 1",
     "SELECT s || '' AS z FROM t GROUP BY 1",
     "SELECT CASE WHEN k > 1 THEN 1 END AS z FROM t GROUP BY 1",
     "SELECT avg(k) AS z FROM t WHERE hex(s) > ''",

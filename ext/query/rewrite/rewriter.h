@@ -228,7 +228,7 @@ paimon_status plan_partial(replacement *plan, rewriter *r, bool all_can_move, pa
 /* Whether the select aggregates only a UNION ALL, of which each arm scans one Paimon table. */
 bool aggregates_union(const sql_select *select);
 /* Sets the replacement of such a select, or declines. */
-paimon_status replace_union(sql_select *select, rewriter *r, paimon_error *err);
+paimon_status replace_union(sql_select *select, rewriter *r, setting place, paimon_error *err);
 
 /* ---- print_inner.c and print_outer.c ---- */
 

@@ -78,13 +78,13 @@ static paimon_status plan_arms(replacement *plan, const sql_select *compound, re
   return PAIMON_OK;
 }
 
-paimon_status replace_union(sql_select *select, rewriter *r, paimon_error *err) {
+paimon_status replace_union(sql_select *select, rewriter *r, setting place, paimon_error *err) {
   paimon_arena *arena = r->statement->arena;
   sql_source *source = select->sources[0];
   sql_select *compound = source->select;
   replacement *plan = paimon_arena_array(arena, 1, sizeof *plan);
   ALLOCATED(plan);
-  *plan = (replacement){.select = select, .source = source};
+  *plan = (replacement){.select = select, .source = source, .compound = place.compound};
   TRY(conjuncts_add(&plan->inner_where, select->where, arena, err));
   for (size_t i = 0; i < compound->arm_count; i++) {
     TRY(check_arm(compound->arms[i], compound->arms[0], plan->inner_where, err));

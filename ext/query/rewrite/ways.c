@@ -299,7 +299,7 @@ static paimon_status check_select(sql_select *select, rewriter *r, setting place
 paimon_status replace_select(sql_select *select, rewriter *r, setting place, paimon_error *err) {
   if (aggregates_union(select)) {
     paimon_status status = check_select(select, r, place, err);
-    status = status == PAIMON_OK ? replace_union(select, r, err) : status;
+    status = status == PAIMON_OK ? replace_union(select, r, place, err) : status;
     return is_declined(status, r, err) ? PAIMON_OK : status;
   }
   size_t movable_count = 0;
