@@ -102,8 +102,6 @@ typedef struct evaluated_constant {
   cell value;
 } evaluated_constant;
 
-enum { NODE_BUCKETS = 512 };
-
 typedef struct binder {
   builtins *host;
   sqlite3 *db;
@@ -122,7 +120,9 @@ typedef struct binder {
   size_t variable_count;
   size_t steps;
   size_t depth; /* How many calls of bind_value are under way. */
-  struct node *nodes[NODE_BUCKETS];
+  struct node **buckets; /* A hash table of the nodes, with a list in each bucket. */
+  size_t bucket_count;
+  size_t node_count;
   bound_source *tables;
   const char *const *calls; /* A sample call of each SQL function that the engine stands in for. */
   size_t call_count;

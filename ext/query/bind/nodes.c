@@ -97,13 +97,40 @@ static uint64_t bits_of(double real) {
   return bits;
 }
 
-static size_t bucket_of(const paimon_expr *e) {
+static node **bucket_of(const binder *b, const paimon_expr *e) {
   const uint64_t seed =
       e->op + 64 * e->variable + (uint64_t)e->constant.integer + bits_of(e->constant.real);
   const uint64_t hash = e->argument_count > 0
                             ? XXH64(e->arguments, e->argument_count * sizeof *e->arguments, seed)
                             : XXH64(e->constant.bytes, e->constant.size, seed);
-  return hash % NODE_BUCKETS;
+  return &b->buckets[hash % b->bucket_count];
+}
+
+/* Keeps the lists short, even for an IN with many thousands of values. */
+static bool make_room_for_node(binder *b) {
+  enum { FIRST_BUCKETS = 128, GROWTH = 4 };
+  if (b->node_count < b->bucket_count) {
+    return true;
+  }
+  node **old = b->buckets;
+  const size_t old_count = b->bucket_count;
+  const size_t count = MAX(old_count * GROWTH, FIRST_BUCKETS);
+  node **buckets = binder_allocate(b, count, sizeof(node *));
+  if (buckets == NULL) {
+    return false;
+  }
+  b->buckets = buckets;
+  b->bucket_count = count;
+  for (size_t i = 0; i < old_count; i++) {
+    while (old[i] != NULL) {
+      node *moved = old[i];
+      node **bucket = bucket_of(b, &moved->expr);
+      old[i] = moved->next;
+      moved->next = *bucket;
+      *bucket = moved;
+    }
+  }
+  return true;
 }
 
 static bool same_bytes(const void *a, const void *b, size_t size) {
@@ -122,10 +149,10 @@ static bool same_node(const paimon_expr *a, const paimon_expr *b) {
 }
 
 const paimon_expr *node_make(binder *b, paimon_expr model) {
-  if (!binder_step(b)) {
+  if (!binder_step(b) || !make_room_for_node(b)) {
     return &null_node.expr;
   }
-  node **bucket = &b->nodes[bucket_of(&model)];
+  node **bucket = bucket_of(b, &model);
   for (const node *known = *bucket; known != NULL; known = known->next) {
     if (same_node(&known->expr, &model)) {
       return &known->expr;
@@ -146,6 +173,7 @@ const paimon_expr *node_make(binder *b, paimon_expr model) {
     return binder_decline(b, "an expression is too large").expr;
   }
   *bucket = made;
+  b->node_count++;
   return &made->expr;
 }
 
