@@ -16,13 +16,15 @@
 #include <unistd.h>
 
 static atomic_bool armed;
+static sqlite3 *armed_db;
 static fault armed_kind;
 static long armed_victim;
 static atomic_long operations;
 static void *stack[16];
 static int stack_depth;
 
-void inject_arm(fault kind, long victim) {
+void inject_arm(sqlite3 *db, fault kind, long victim) {
+  armed_db = db;
   armed_kind = kind;
   armed_victim = victim;
   operations = 0;
@@ -48,6 +50,10 @@ static bool fails(bool is_file) {
   }
   const bool stays = armed_kind == FAULT_MEMORY_FOR_GOOD && armed_victim > 0;
   if (stays ? number < armed_victim : number != armed_victim) {
+    return false;
+  }
+  if (armed_kind == FAULT_INTERRUPT) {
+    sqlite3_interrupt(armed_db);
     return false;
   }
   errno = is_file ? EIO : ENOMEM;

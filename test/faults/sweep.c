@@ -1,6 +1,7 @@
 /* sweep [STRIDE [NAME]]: runs each scenario, or those whose names start so, with a fault at every
  * STRIDE-th allocation and at every file operation in turn. It must then succeed with the right
- * rows, or fail with no effect and succeed when tried again; and closing must free everything. */
+ * rows, or fail with no effect and succeed when tried again; and closing must free everything.
+ * The scenarios of the query engine also meet interrupts. */
 #include <dirent.h>
 #include <ftw.h>
 #include <limits.h>
@@ -23,7 +24,8 @@ int sqlite3_paimon_init(sqlite3 *db, char **message, const sqlite3_api_routines 
 /* A lasting fault starts as a single one does, and adds only that cleaning up gets no memory. */
 enum { LASTING_STRIDE = 7, MOST_SECONDS = 120 };
 
-static const char *const fault_names[] = {"allocation", "allocations from", "file operation"};
+static const char *const fault_names[] = {"allocation", "allocations from", "file operation",
+                                          "interrupt at allocation"};
 
 /* What a run with no fault gave. Each run is a process of its own, so this is shared memory. */
 static struct expectation {
@@ -38,6 +40,7 @@ static char folder[256];
 static char table[300];
 static char original[300];
 static sqlite3 *db;
+static bool uses_engine; /* Whether the current scenario is one of engine_scenarios. */
 static char message[1024];
 
 static void require(bool holds, const char *what) {
@@ -103,6 +106,12 @@ static uint64_t digest_of(const char *sql) {
   return digest;
 }
 
+static bool engine_has_run(void) {
+  return digest_of(
+             "SELECT paimon_stats() ->> 'engine_runs' > 0, paimon_stats() ->> 'engine_declines'") ==
+         digest_of("SELECT 1, 0");
+}
+
 /* ---- One run ---- */
 
 static void check_refusal(const scenario *s, fault kind, int code) {
@@ -126,11 +135,12 @@ static void check_refusal(const scenario *s, fault kind, int code) {
 static void try_once(const scenario *s, fault kind, long victim, int descriptors) {
   uint64_t rows;
   alarm(MOST_SECONDS);
-  inject_arm(kind, victim);
+  inject_arm(db, kind, victim);
   const int code = run(&rows, s->action);
   const long operations = inject_disarm();
   if (victim == 0) {
     require(code == SQLITE_OK, "it works with no fault");
+    require(!uses_engine || engine_has_run(), "the query engine runs it");
     *expected = (struct expectation){expected->before, rows, digest_of(s->state), operations, 0};
   } else if (code == SQLITE_OK) {
     require(rows == expected->rows, "a success gives the right rows");
@@ -185,13 +195,14 @@ static void set_up(const scenario *s) {
 static long sweep(const scenario *s, long stride) {
   const int descriptors = open_descriptors();
   long failures = 0;
+  const fault last_kind = uses_engine ? FAULT_INTERRUPT : FAULT_FILE;
   set_up(s);
-  for (fault kind = FAULT_MEMORY; kind <= FAULT_FILE; kind++) {
+  for (fault kind = FAULT_MEMORY; kind <= last_kind; kind++) {
     if (!passes(s, kind, 0, descriptors)) {
       failures++;
       break;
     }
-    const long steps[] = {stride, LASTING_STRIDE * stride, 1};
+    const long steps[] = {stride, LASTING_STRIDE * stride, 1, LASTING_STRIDE * stride};
     long runs = 0;
     for (long victim = 1; victim <= expected->operations; victim += steps[kind]) {
       failures += !passes(s, kind, victim, descriptors);
@@ -204,6 +215,16 @@ static long sweep(const scenario *s, long stride) {
   sqlite3_close(db);
   remove_tree(table);
   remove_tree(original);
+  return failures;
+}
+
+static long sweep_all(const scenario *list, size_t count, const char *wanted, long stride) {
+  long failures = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (strncmp(list[i].name, wanted, strlen(wanted)) == 0) {
+      failures += sweep(&list[i], stride);
+    }
+  }
   return failures;
 }
 
@@ -220,12 +241,10 @@ int main(int count, char **arguments) {
   (void)setvbuf(stdout, NULL, _IOLBF, 0);
   inject_install();
   sqlite3_auto_extension((void (*)(void))sqlite3_paimon_init);
-  long failures = 0;
-  for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
-    if (strncmp(scenarios[i].name, wanted, strlen(wanted)) == 0) {
-      failures += sweep(&scenarios[i], stride);
-    }
-  }
+  long failures = sweep_all(scenarios, sizeof scenarios / sizeof *scenarios, wanted, stride);
+  uses_engine = true;
+  failures += sweep_all(engine_scenarios, sizeof engine_scenarios / sizeof *engine_scenarios,
+                        wanted, stride);
   remove_tree(folder);
   return failures > 0;
 }

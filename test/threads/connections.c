@@ -19,8 +19,7 @@ enum { WRITERS = 2, ROUNDS = 2, ADDED = 6000 };
   "INSERT INTO t(id, note) WITH s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s LIMIT %d) SELECT " \
   "%d + i, printf('%%040d', i %% 5000) FROM s"
 
-/* The first value of a statement that must succeed, unless another commit gets in its way. */
-static int64_t ask(sqlite3 *db, const char *format, ...) {
+int64_t ask(sqlite3 *db, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   char *sql = sqlite3_vmprintf(format, arguments);
@@ -38,7 +37,7 @@ static int64_t ask(sqlite3 *db, const char *format, ...) {
   return value;
 }
 
-static sqlite3 *connect_to(const char *path, const char *layout) {
+sqlite3 *connect_to(const char *path, const char *layout) {
   sqlite3 *db;
   require(sqlite3_open_v2(":memory:", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) ==
                   SQLITE_OK &&

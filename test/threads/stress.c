@@ -53,19 +53,31 @@ static int remove_one(const char *path, const struct stat *about, int kind, stru
   return remove(path);
 }
 
+static void make_folder(char path[PATH_MAX]) {
+  const char *parent = getenv("TMPDIR");
+  (void)snprintf(path, PATH_MAX, "%s/paimon-threads-XXXXXX", parent != NULL ? parent : "/tmp");
+  require(mkdtemp(path) != NULL, "a folder is made");
+}
+
+static void remove_folder(const char *path) {
+  nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+}
+
 int main(void) {
   /* The lock around these statistics would order the threads, and so hide races. */
   require(sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) == SQLITE_OK, "SQLite can be set up");
-  const char *parent = getenv("TMPDIR");
+  (void)setvbuf(stdout, NULL, _IOLBF, 0);
+  char path[PATH_MAX];
+  make_folder(path);
+  stress_summaries(path);
+  remove_folder(path);
   for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/paimon-threads-XXXXXX", parent != NULL ? parent : "/tmp");
-    require(mkdtemp(path) != NULL, "a folder is made");
+    make_folder(path);
     puts(layouts[i]);
     stress_connections(path, layouts[i]);
     stress_readers(path, false);
     stress_readers(path, true);
-    nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+    remove_folder(path);
   }
   return 0;
 }
