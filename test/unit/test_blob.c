@@ -19,7 +19,7 @@ static paimon_status read_blobs(paimon_vector **out, const pm_buffer *bytes,
   PM_STEP(pm_format_named("blob")->read_footer(&footer, source.file, NULL, &err));
   source.footer = footer;
   PM_STEP(pm_format_named("blob")->open_group(&reader, &source, 0, &err));
-  const pm_window window = {0, pm_footer_rows(footer), picks, count};
+  const pm_window window = {0, pm_footer_rows(footer), picks, count, NULL};
   PM_STEP(pm_format_named("blob")->read_column(out, reader, 0, &window, &err));
 done:
   pm_format_named("blob")->close_group(reader);

@@ -166,7 +166,7 @@ static void assert_rows(const pm_source *source, const paimon_vector *rows, uint
     for (int64_t at = starts[group] + (int64_t)below(gap); at < starts[group + 1];) {
       const size_t count = PM_MIN((size_t)(starts[group + 1] - at), (size_t)600);
       const uint32_t picks[] = {(uint32_t)count / 2};
-      assert_window(reader, &(pm_window){at, count, below(gap) % 2 ? picks : NULL, 1}, rows);
+      assert_window(reader, &(pm_window){at, count, below(gap) % 2 ? picks : NULL, 1, NULL}, rows);
       at += (int64_t)(count + below(gap));
     }
     pm_format_named("orc")->close_group(reader);
@@ -206,7 +206,8 @@ static void a_file_may_have_no_rows(void **state) {
 static bool keeps_row(const pm_source *source, size_t column, pm_value value, int64_t row) {
   const pm_interval point = {value, value, false};
   const pm_leaf leaf = {
-      column, source->columns->fields[column].type->layout, &point, !value.null, value.null, false};
+      column, source->columns->fields[column].type->layout, &point, !value.null, value.null, false,
+      NULL};
   const pm_predicate *predicate;
   OK(pm_predicate_leaf(&predicate, &arena, &leaf, &err));
   size_t group = 0;

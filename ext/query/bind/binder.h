@@ -119,7 +119,7 @@ typedef struct binder {
 
   size_t variable_count;
   size_t steps;
-  size_t depth; /* How many calls of bind_value are under way. */
+  size_t depth;          /* How many calls of bind_value are under way. */
   struct node **buckets; /* A hash table of the nodes, with a list in each bucket. */
   size_t bucket_count;
   size_t node_count;
