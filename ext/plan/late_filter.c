@@ -61,7 +61,7 @@ int late_filter_check(table *t, plan *p, const char *text, sqlite3_value **value
   }
   p->found.has_checked_sort = true;
   sqlite3_stmt *statement =
-      plan_has_rows(t, FEWEST_ROWS) ? statement_to_replan(t, p, text, values) : NULL;
+      p->stored_rows >= FEWEST_ROWS ? statement_to_replan(t, p, text, values) : NULL;
   if (statement == NULL) {
     return SQLITE_OK;
   }

@@ -44,8 +44,7 @@ void lone_min_detect(plan *p, const table *t, const char *text) {
     return;
   }
   p->found.knows_lone_min = true;
-  if (!has_form_of_min(p) || !paimon_table_can_order(t->declared) ||
-      !plan_has_rows(t, FEWEST_ROWS)) {
+  if (!has_form_of_min(p) || !paimon_table_can_order(t->declared) || p->stored_rows < FEWEST_ROWS) {
     return;
   }
   sqlite3_stmt *statement = statement_with_min(t->connection->db);

@@ -54,10 +54,6 @@ bool plan_has_limit(const sqlite3_index_info *info) {
   return limited;
 }
 
-bool plan_has_rows(const table *t, int64_t rows) {
-  return (t->known_rows >= 0 ? t->known_rows : paimon_table_stored_rows(t->declared)) >= rows;
-}
-
 enum { BINARY_COLLATION = 0, OTHER_COLLATION = -1 };
 
 /* Returns BINARY_COLLATION, OTHER_COLLATION, TERM_FOLDS, TERM_TIMES or TERM_DECIMALS. */

@@ -61,6 +61,7 @@ typedef struct plan {
   uint64_t serial;    /* Identifies the plan's plan_state within the connection. */
   bool writes_paimon; /* Whether it last ran within a write to Paimon; see rounding.h. */
   uint64_t columns_used;
+  double stored_rows; /* An estimate for the files that it reads; 0 for a lookup of one row. */
   /* The term that is an equality on the first column that files are sorted by, or ABSENT. */
   size_t lookup_term;
   size_t term_count;
@@ -83,8 +84,6 @@ int plan_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 statement_traits plan_traits(plan *p, const table *t);
 /* For xFilter: finds the statement's traits now, if they decide whether a term may be pushed. */
 void plan_prepare_pushdown(plan *p, const table *t);
-/* Whether the table had at least this many stored rows when we last looked. */
-bool plan_has_rows(const table *t, int64_t rows);
 /* Whether SQLite passes the query's LIMIT among the constraints. */
 bool plan_has_limit(const sqlite3_index_info *info);
 /* Whether the query gives the table a version argument, as in t(u.id), that this plan does not get.

@@ -162,11 +162,12 @@ static bool would_spill(const table *t, const plan *p, double rows) {
          rows * guessed_row_size(t, p) > (double)memory;
 }
 
-void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
+void plan_cost_estimate(sqlite3_index_info *info, const table *t, plan *p,
                         sqlite3_value **constants) {
   const size_t *sorted_by;
   const bool keyed = paimon_table_key(t->declared, PAIMON_SORT_KEY, &sorted_by) > 0;
   const statistics s = gather_statistics(t, p, constants);
+  p->stored_rows = s.rows;
   double rows = matches(p, &s);
   double indexed = s.rows;
   bool joins = false;

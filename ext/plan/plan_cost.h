@@ -9,8 +9,8 @@
 enum { LOOKUP_COST = 10 };
 
 /* Fills in the estimates for a plan that does not fix the whole primary key. `constants` has each
- * term's value, or NULL where that is not known. */
-void plan_cost_estimate(sqlite3_index_info *info, const table *t, const plan *p,
+ * term's value, or NULL where that is not known. It also sets the plan's `stored_rows`. */
+void plan_cost_estimate(sqlite3_index_info *info, const table *t, plan *p,
                         sqlite3_value **constants);
 /* A lower bound on the average number of rows that share one value of the column, from the
  * manifests. It is 0 if they do not tell, or if the table has partitions and so may have many. */
