@@ -598,3 +598,9 @@ def test_groups_under_a_filter_on_a_key_that_starts_with_text(db, tmp_path, tena
         CREATE VIRTUAL TABLE t USING paimon({literal(tmp_path / "t")});
     """)
     assert why(db, "SELECT id % 2, count(*) FROM t WHERE tenant = ? GROUP BY 1").startswith("engine") == is_taken
+
+
+def test_a_reason_names_columns_without_the_rewriters_aliases(shop):
+    assert (
+        why(shop, "SELECT sum(unicode(city)) FROM sales") == 'as written: the engine does not compute unicode("city")'
+    )

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "ext/query/bind/binder.h"
+#include "ext/statement/sql_text.h"
 
 /* Aliases and shared parts can make a short query stand for a huge one. These bound the work of
  * binding it, and the number of operations in one expression if it were written out. */
@@ -34,15 +35,34 @@ bound_value binder_decline(binder *b, const char *format, ...) {
   return value_null();
 }
 
+/* Whether the token is an alias that the printer has made up, such as "orders#1", with a dot after it. */
+static bool is_printed_alias(sql_token token) {
+  return token.kind == TOKEN_QUOTED_NAME && memchr(token.start, '#', token.size) != NULL &&
+         token.start[token.size] == '.';
+}
+
+/* It quotes the start of the expression, without those aliases. */
 bound_value binder_decline_expr(binder *b, const sql_expr *expr) {
   enum { LONGEST_QUOTE = 80 };
-  size_t size = MIN(expr->span.size, LONGEST_QUOTE);
-  /* Do not cut a character in two. */
-  while (size > 0 && size < expr->span.size && (expr->span.start[size] & 0xC0) == 0x80) {
-    size--;
+  char quote[LONGEST_QUOTE];
+  size_t size = 0;
+  size_t at = 0;
+  while (at < expr->span.size && size < LONGEST_QUOTE) {
+    const char *next = expr->span.start + at;
+    if (*next == '"' && is_printed_alias(sql_token_read(next))) {
+      at += sql_token_read(next).size + 1;
+    } else {
+      quote[size++] = *next;
+      at++;
+    }
   }
-  return binder_decline(b, "the engine does not compute %.*s%s", (int)size,
-                        size > 0 ? expr->span.start : "", size < expr->span.size ? "..." : "");
+  /* Do not cut a character in two. */
+  while (size > 0 && at < expr->span.size && (expr->span.start[at] & 0xC0) == 0x80) {
+    size--;
+    at--;
+  }
+  return binder_decline(b, "the engine does not compute %.*s%s", (int)size, size > 0 ? quote : "",
+                        at < expr->span.size ? "..." : "");
 }
 
 void binder_take_risk(binder *b) {
