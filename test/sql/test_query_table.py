@@ -1,5 +1,6 @@
 """A paimon_query table is a live, read-only view of any SELECT."""
 
+import itertools
 import sqlite3
 
 import pytest
@@ -278,3 +279,52 @@ def test_a_statement_that_is_run_again_rewrites_only_after_a_change(shop):
     shop.execute("DROP VIEW other.chosen")
     shop.execute("CREATE VIEW other.chosen AS SELECT 'Rome' AS city")
     assert rows(shop) == [(2,)]
+
+
+DAILY = "SELECT day, city, amount, count(*) AS n FROM sales GROUP BY 1, 2, 3"
+
+
+@pytest.fixture
+def daily(shop):
+    shop.executescript("""
+        INSERT INTO sales VALUES ('05', 7, '2026-02-01'), ('5', 8, '2026-02-02'), ('it''s', -9, '2026-02-02');
+        INSERT INTO sales VALUES (NULL, NULL, NULL), ('oslo', 20, '2026-03-01');
+        CREATE TABLE picks(number INT, word TEXT COLLATE NOCASE);
+        INSERT INTO picks VALUES (5, 'OSLO'), (7, 'Rome'), (1, '5');
+    """)
+    return shop
+
+
+@pytest.mark.parametrize("condition", ["day = '2026-03-01'", "day > '2026-02-15'", "amount >= 20", "city = 'oslo'"])
+def test_a_filter_on_a_key_of_its_groups_prunes_files(daily, condition):
+    create(daily, DAILY)
+    assert "; for column" in rows(daily, f"EXPLAIN QUERY PLAN SELECT * FROM report WHERE {condition}")[0][3]
+    assert rows(daily, f"SELECT * FROM report WHERE {condition}") == [("2026-03-01", "oslo", 20, 1)]
+    assert scan_stats(daily)["engine_runs"] == 1
+    assert scan_stats(daily)["files_skipped"] == 2
+    column, operator, value = condition.split()
+    daily.execute(f"SELECT * FROM report WHERE {column} {operator} ?", rows(daily, f"SELECT {value}")[0]).fetchall()
+    assert scan_stats(daily)["files_skipped"] == 2
+
+
+@pytest.mark.parametrize("ending", ["", " ORDER BY 3 DESC -- last", " ORDER BY 2 LIMIT 4"])
+def test_filters_change_neither_rows_nor_rowids(daily, ending):
+    create(daily, DAILY + ending)
+    daily.execute("CREATE TABLE copy(day TEXT COLLATE paimon_time, city TEXT, amount INT, n)")
+    daily.execute("INSERT INTO copy SELECT * FROM report")
+    queries = [
+        "SELECT * FROM picks p RIGHT JOIN {} r ON r.day = '2026-02-02' AND number = 5 ORDER BY r.amount",
+        "SELECT * FROM picks p LEFT JOIN {} r ON r.city = p.number ORDER BY 1, r.amount",
+        "SELECT (SELECT sum(amount) FROM {} r WHERE r.city = p.number) FROM picks p",
+        "SELECT (SELECT sum(amount) FROM {} r WHERE p.word = r.city) FROM picks p",
+        "SELECT (SELECT sum(amount) FROM {} r WHERE r.amount >= p.number) FROM picks p",
+        "SELECT * FROM {} WHERE city IN ('Rome', 'Oslo') OR amount = 8",
+        "SELECT * FROM {} WHERE city = 'OSLO' COLLATE NOCASE AND day < '2026-01-02T00:00Z' COLLATE BINARY",
+    ]
+    for query in queries:
+        assert rows(daily, query.format("report")) == rows(daily, query.format("copy")), query
+    for column, operator, results in itertools.product(["day", "city", "amount"], ["=", ">"], ["*", "city, rowid, n"]):
+        for value in "2026-02-02T00:00Z", "2026", "it's", "Oslo", "Oslo\0", 5, "7", -9, 1.5, None, b"5":
+            query = f"SELECT {results} FROM {{}} WHERE {column} {operator} ? AND amount < 99"
+            found, wanted = (daily.execute(query.format(name), [value]).fetchall() for name in ("report", "copy"))
+            assert found == wanted, (query, value)

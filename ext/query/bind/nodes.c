@@ -35,7 +35,8 @@ bound_value binder_decline(binder *b, const char *format, ...) {
   return value_null();
 }
 
-/* Whether the token is an alias that the printer has made up, such as "orders#1", with a dot after it. */
+/* Whether the token is an alias that the printer has made up, such as "orders#1", with a dot after
+ * it. */
 static bool is_printed_alias(sql_token token) {
   return token.kind == TOKEN_QUOTED_NAME && memchr(token.start, '#', token.size) != NULL &&
          token.start[token.size] == '.';

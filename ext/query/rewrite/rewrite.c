@@ -209,6 +209,27 @@ done:
   return status;
 }
 
+static group_keys find_group_keys(const sql_select *select) {
+  group_keys keys = {.result_count = select->result_count};
+  if (select->limit != NULL || select->has_window_calls || select->is_distinct) {
+    return keys;
+  }
+  for (size_t k = 0; k < select->group_count; k++) {
+    const sql_expr *key = select->group_by[k];
+    if (key->kind != SQL_COLUMN || key->source->table == NULL || key->column == SQL_ROWID) {
+      continue;
+    }
+    const form shown = table_column_form(key->source->table, key->column);
+    for (size_t i = 0; i < MIN(select->result_count, 64); i++) {
+      const uint64_t bit = (uint64_t)sql_expr_equal(select->results[i].expr, key) << i;
+      keys.integers |= shown == FORM_INTEGER ? bit : 0;
+      keys.strings |= shown == FORM_STRING ? bit : 0;
+      keys.times |= shown == FORM_TEMPORAL ? bit : 0;
+    }
+  }
+  return keys;
+}
+
 static paimon_status rewrite(char **out, rewriter *r, const char *sql, paimon_error *err) {
   connection *c = r->host.connection;
   TRY(sql_statement_parse(&r->statement, sql, err));
@@ -231,6 +252,9 @@ paimon_status rewrite_statement(rewritten *out, connection *c, const char *sql, 
   *out = (rewritten){0};
   rewriter r = {.host = {.connection = c}, .report = sqlite3_str_new(NULL)};
   const paimon_status status = rewrite(&out->sql, &r, sql, err);
+  if (status == PAIMON_OK) {
+    out->keys = find_group_keys(r.statement->select);
+  }
   sql_statement_free(r.statement);
   builtins_release(&r.host);
   if (status != PAIMON_OK) {

@@ -5,9 +5,19 @@
 
 #include "ext/connection.h"
 
+/* A bit for each of the first 64 results that is a Paimon table's column and a key of GROUP BY. A
+ * filter on such a result can be applied to the table's scan. */
+typedef struct group_keys {
+  uint64_t integers;
+  uint64_t strings;
+  uint64_t times;
+  size_t result_count; /* Of all the results. */
+} group_keys;
+
 typedef struct rewritten {
   char *sql;    /* NULL if the statement is best run as written. */
   char *report; /* What the engine takes over, or why it takes nothing. */
+  group_keys keys;
 } rewritten;
 
 /* Any text may be given. It fails only for lack of memory or on an interrupt, and leaves other

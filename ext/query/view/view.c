@@ -1,8 +1,9 @@
 #include "ext/query/view/view.h"
 
-#include "ext/query/rewrite/rewrite.h"
 #include "ext/query/rows/row_stream.h"
 #include "ext/query/view/definition.h"
+#include "ext/query/view/filters.h"
+#include "ext/query/view/kept_rewrite.h"
 
 /* A table's SELECT may read other such tables, or after schema changes even itself. */
 enum { MOST_NESTED_VIEWS = 16 };
@@ -17,17 +18,8 @@ typedef struct view_cursor {
   sqlite3_vtab_cursor base;
   row_stream *stream; /* NULL before the first xFilter. */
   int plan;           /* The idxNum for which the stream was opened. */
+  char *condition;    /* The stream has only the rows that meet this. It may be NULL. */
 } view_cursor;
-
-/* The SELECT as it was rewritten for one plan. SQLite makes a new plan when a function, a
- * collation, the authorizer or a pragma changes, but it watches only the schemas that it knows to
- * be read. */
-typedef struct kept_rewrite {
-  int plan;
-  char *schema_versions; /* NULL if nothing is kept. */
-  char *sql;             /* NULL if the SELECT runs as written. */
-  bool has_same_columns; /* Whether check_columns has passed. */
-} kept_rewrite;
 
 typedef struct view {
   sqlite3_vtab base;
@@ -48,62 +40,11 @@ static paimon_status check_depth(const view *v, paimon_error *err) {
              : fail(err, PAIMON_INVALID, "'%s' reads itself, or is nested too deeply", v->name);
 }
 
-/* ---- Rewriting the SELECT ---- */
-
-/* A text that changes with any schema. It is NULL if SQLite will not tell. */
-static char *read_schema_versions(sqlite3 *db) {
-  sqlite3_str *text = sqlite3_str_new(NULL);
-  bool is_known = true;
-  bool has_any = false; /* An authorizer that ignores the pragma leaves only zeros. */
-  for (int i = 0; is_known && sqlite3_db_name(db, i) != NULL; i++) {
-    int64_t version = 0;
-    paimon_error ignored;
-    is_known = host_integers(&version, 1, db, &ignored, "PRAGMA \"%w\".schema_version",
-                             sqlite3_db_name(db, i)) == PAIMON_OK;
-    has_any |= version != 0;
-    sqlite3_str_appendf(text, "%lld ", (long long)version);
-  }
-  if (!is_known || !has_any) {
-    sqlite3_str_reset(text);
-  }
-  return sqlite3_str_finish(text);
-}
-
-static void forget_rewrite(view *v) {
-  sqlite3_free(v->kept.schema_versions);
-  sqlite3_free(v->kept.sql);
-  v->kept = (kept_rewrite){0};
-}
-
-/* Sets `v->kept`. The caller frees `*report`. */
-static paimon_status rewrite(char **report, view *v, int plan, paimon_error *err) {
-  char *versions = read_schema_versions(v->connection->db);
-  rewritten result;
-  const paimon_status status = rewrite_statement(&result, v->connection, v->sql, err);
-  forget_rewrite(v);
-  v->kept = (kept_rewrite){.plan = plan, .schema_versions = versions, .sql = result.sql};
-  *report = result.report;
-  if (status != PAIMON_OK) {
-    forget_rewrite(v);
-  }
-  return status;
-}
-
-static bool has_rewrite(const view *v, int plan) {
-  if (v->kept.schema_versions == NULL || v->kept.plan != plan) {
-    return false;
-  }
-  char *versions = read_schema_versions(v->connection->db);
-  const bool is_same = versions != NULL && strcmp(versions, v->kept.schema_versions) == 0;
-  sqlite3_free(versions);
-  return is_same;
-}
-
 /* ---- The table ---- */
 
 static int view_disconnect(sqlite3_vtab *vtab) {
   view *v = (view *)vtab;
-  forget_rewrite(v);
+  kept_rewrite_release(&v->kept);
   sqlite3_free(v->schema);
   sqlite3_free(v->name);
   sqlite3_free(v->sql);
@@ -180,13 +121,15 @@ static int view_connect(sqlite3 *db, void *aux, int argc, const char *const *arg
 /* Sets the line that EXPLAIN QUERY PLAN shows. */
 static paimon_status explain(sqlite3_index_info *info, view *v, paimon_error *err) {
   v->module->depth++;
-  const paimon_status status = rewrite(&info->idxStr, v, info->idxNum, err);
+  const paimon_status status =
+      kept_rewrite_make(&v->kept, &info->idxStr, v->connection, v->sql, info->idxNum, err);
   v->module->depth--;
   info->needToFreeIdxStr = true;
-  return status;
+  return status == PAIMON_OK ? filters_choose(info, v->kept.keys, err) : status;
 }
 
-/* There is one way to read the table. idxNum is a number that no other plan has. */
+/* Filters do not lower the cost, so SQLite never chooses those whose values come from a join.
+ * idxNum is a number that no other plan has. */
 static int view_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   view *v = (view *)vtab;
   if (v->declaration == NULL) {
@@ -218,25 +161,42 @@ static paimon_status check_columns(const view *v, paimon_error *err) {
                         v->name);
 }
 
-static paimon_status prepare(sqlite3_stmt **out, view *v, int plan, paimon_error *err) {
+/* Brings `v->kept` up to date. */
+static paimon_status refresh(view *v, int plan, paimon_error *err) {
   TRY(check_depth(v, err));
-  const bool is_kept = has_rewrite(v, plan);
+  const bool is_kept = kept_rewrite_holds(&v->kept, v->connection, plan);
   if (!is_kept || !v->kept.has_same_columns) {
     TRY(check_columns(v, err));
   }
   /* A SELECT that reads its own table may have replaced what was kept. */
   if (!is_kept || v->kept.plan != plan) {
     char *report;
-    const paimon_status status = rewrite(&report, v, plan, err);
+    const paimon_status status =
+        kept_rewrite_make(&v->kept, &report, v->connection, v->sql, plan, err);
     sqlite3_free(report);
     TRY(status);
   }
   v->kept.has_same_columns = true;
-  return host_prepare(out, v->connection->db, err, "%s",
-                      v->kept.sql != NULL ? v->kept.sql : v->sql);
+  return PAIMON_OK;
+}
+
+static paimon_status prepare_filtered(sqlite3_stmt **out, const view *v, const char *condition,
+                                      bool only_marks, paimon_error *err) {
+  char *sql = filters_apply(v->sql, v->kept.keys.result_count, condition, only_marks);
+  ALLOCATED(sql);
+  rewritten result;
+  paimon_status status = rewrite_statement(&result, v->connection, sql, err);
+  if (status == PAIMON_OK) {
+    status = host_prepare(out, v->connection->db, err, "%s", result.sql != NULL ? result.sql : sql);
+  }
+  rewritten_release(&result);
+  sqlite3_free(sql);
+  return status;
 }
 
 static void close_stream(view_cursor *c) {
+  sqlite3_free(c->condition);
+  c->condition = NULL;
   if (c->stream != NULL) {
     row_stream_close(c->stream);
     free(c->stream);
@@ -244,18 +204,71 @@ static void close_stream(view_cursor *c) {
   }
 }
 
-static paimon_status start(view_cursor *c, int plan, paimon_error *err) {
+/* Whether the cursor's rows include all that meet the filters in xFilter's arguments. */
+static bool has_rows_for(const view_cursor *c, const char *text, int argc, sqlite3_value **argv) {
+  const view *v = (view *)c->base.pVtab;
+  char *condition = NULL;
+  paimon_error ignored;
+  const bool has =
+      c->condition == NULL ||
+      (filters_condition(&condition, text, v->kept.keys, argc, argv, &ignored) == PAIMON_OK &&
+       condition != NULL && strcmp(condition, c->condition) == 0);
+  sqlite3_free(condition);
+  return has;
+}
+
+/* A cursor that starts again with other values reads all the rows, and keeps them. */
+static paimon_status start(view_cursor *c, int plan, const char *text, int argc,
+                           sqlite3_value **argv, paimon_error *err) {
   view *v = (view *)c->base.pVtab;
   const bool is_repeated = c->stream != NULL && c->plan == plan;
-  if (is_repeated && c->stream->keeps_rows) {
+  if (is_repeated && c->stream->keeps_rows && has_rows_for(c, text, argc, argv)) {
     return row_stream_rewind(c->stream, err);
   }
   close_stream(c);
   c->plan = plan;
   ALLOCATED(c->stream = calloc(1, sizeof *c->stream));
-  sqlite3_stmt *statement;
-  TRY(prepare(&statement, v, plan, err));
+  TRY(refresh(v, plan, err));
+  if (!is_repeated && v->kept.keys.result_count > 0) {
+    TRY(filters_condition(&c->condition, text, v->kept.keys, argc, argv, err));
+  }
+  sqlite3_stmt *statement = NULL;
+  const paimon_status status = c->condition != NULL
+                                   ? prepare_filtered(&statement, v, c->condition, false, err)
+                                   : PAIMON_INVALID;
+  if (status != PAIMON_INVALID) {
+    TRY(status);
+  } else {
+    /* A SELECT that is at one of SQLite's limits has no room for a filter. */
+    sqlite3_free(c->condition);
+    c->condition = NULL;
+    TRY(host_prepare(&statement, v->connection->db, err, "%s",
+                     v->kept.sql != NULL ? v->kept.sql : v->sql));
+  }
   return row_stream_of_statement(c->stream, v->connection, statement, is_repeated, err);
+}
+
+/* A rowid is a place among all the rows. This reads them up to the current one, and goes on from
+ * there with no filter. */
+static paimon_status drop_filter(view_cursor *c, paimon_error *err) {
+  const view *v = (view *)c->base.pVtab;
+  row_stream *stream = c->stream;
+  int64_t rows_to_pass = stream->row_number;
+  sqlite3_stmt *statement;
+  TRY(prepare_filtered(&statement, v, c->condition, true, err));
+  sqlite3_free(c->condition);
+  c->condition = NULL;
+  row_stream_close(stream);
+  TRY(row_stream_of_statement(stream, v->connection, statement, false, err));
+  while (!stream->is_at_end) {
+    const cell *mark = &stream->cells[stream->cell_count - 1];
+    if (mark->type == SQLITE_INTEGER && mark->integer != 0 && --rows_to_pass == 0) {
+      return PAIMON_OK;
+    }
+    row_stream_advance(stream);
+    TRY(row_stream_fetch(stream, err));
+  }
+  return fail(err, PAIMON_INVALID, "the rows of '%s' have changed while it was read", v->name);
 }
 
 /* ---- Cursors ---- */
@@ -282,6 +295,7 @@ static int view_close(sqlite3_vtab_cursor *base) {
   if (heir != NULL && heir != c) {
     heir->stream = c->stream;
     heir->plan = c->plan;
+    heir->condition = c->condition;
   } else {
     close_stream(c);
   }
@@ -293,15 +307,12 @@ static int view_close(sqlite3_vtab_cursor *base) {
 
 static int view_filter(sqlite3_vtab_cursor *base, int plan, const char *text, int argc,
                        sqlite3_value **argv) {
-  (void)text;
-  (void)argc;
-  (void)argv;
   view_cursor *c = (view_cursor *)base;
   view *v = (view *)base->pVtab;
   paimon_error err;
   v->unused = NULL;
   v->module->depth++;
-  const paimon_status status = start(c, plan, &err);
+  const paimon_status status = start(c, plan, text, argc, argv, &err);
   v->module->depth--;
   const int code = row_stream_report(c->stream, &v->base, status, &err);
   if (status != PAIMON_OK) {
@@ -334,8 +345,14 @@ static int view_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 }
 
 static int view_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
-  *out = ((view_cursor *)base)->stream->row_number;
-  return SQLITE_OK;
+  view_cursor *c = (view_cursor *)base;
+  view *v = (view *)base->pVtab;
+  paimon_error err;
+  v->module->depth++;
+  const paimon_status status = c->condition != NULL ? drop_filter(c, &err) : PAIMON_OK;
+  v->module->depth--;
+  *out = c->stream->row_number;
+  return row_stream_report(c->stream, &v->base, status, &err);
 }
 
 static void free_module(void *module) {
