@@ -1,7 +1,8 @@
 """Apache Paimon tables in SQLite, pyarrow, Polars, DuckDB and Spark. See docs/python.md."""
 
+from typing import TYPE_CHECKING, Any
+
 from sqlite_paimon._catalog import Catalog
-from sqlite_paimon._connection import Connection, connect
 from sqlite_paimon._errors import (
     ConflictError,
     CorruptError,
@@ -18,6 +19,9 @@ from sqlite_paimon._read import Read, Split
 from sqlite_paimon._table import Table, create_table, open_table
 from sqlite_paimon._types import Column
 from sqlite_paimon._write import Message, WriteJob
+
+if TYPE_CHECKING:
+    from sqlite_paimon._connection import Connection, connect
 
 __all__ = [
     "Catalog",
@@ -44,3 +48,12 @@ __all__ = [
     "loadable_path",
     "open_table",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports sqlite3 only once it is needed, since the rest of the package works in a Python without it."""
+    if name not in ("Connection", "connect"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from sqlite_paimon import _connection
+
+    return getattr(_connection, name)
