@@ -98,6 +98,7 @@ class Expressions:
     def __init__(self, rng: random.Random, oddness: float) -> None:
         self.rng, self.oddness = rng, oddness
         self.constants: list[Value] = []
+        self._open_values = 0  # How many values are being written, one inside the other.
 
     def is_odd(self) -> bool:
         return self.rng.random() < self.oddness
@@ -122,6 +123,12 @@ class Expressions:
 
     def value(self, scope: Scope, kind: str, depth: int = 2) -> Expr:
         """An expression that usually gives values of this kind."""
+        self._open_values += 1
+        found = self._value(scope, kind, depth)
+        self._open_values -= 1
+        return found
+
+    def _value(self, scope: Scope, kind: str, depth: int) -> Expr:
         if self.is_odd():
             kind = self.any_kind()
         if depth == 0 or kind == "other" or self.rng.random() < 0.5:
@@ -266,7 +273,11 @@ class Expressions:
                 [f"({left} AND {right})", f"({left} OR {right})", f"(NOT {left})", f"({left} OR {right})"]
             )
         kind = self.any_kind()
-        tested = self.value(scope, kind, min(depth, 1)).sql
+        value = self.value(scope, kind, min(depth, 1))
+        tested = value.sql
+        # In a group's results, SQLite's IN turns a whole real into an integer in place, even on an ordinary table.
+        # Other results then see the integer, so there we test a copy.
+        member = f"({tested} * 1)" if self._open_values > 0 and value.kind == "real" else tested
         negation = rng.choice(["", "", "NOT "])
 
         def constant() -> str:
@@ -281,7 +292,7 @@ class Expressions:
             lambda: f"{constant()} {rng.choice(_COMPARISONS)} {tested}",
             lambda: f"{tested} {rng.choice(_COMPARISONS)} {self.value(scope, kind, min(depth, 1)).sql}",
             lambda: f"{tested} {rng.choice(['IS NULL', 'IS NOT NULL', 'NOTNULL', 'IS NOT NULL'])}",
-            lambda: f"{tested} {negation}IN ({', '.join(constant() for _ in range(rng.choice([0, 1, 2, 3, 3, 6])))})",
+            lambda: f"{member} {negation}IN ({', '.join(constant() for _ in range(rng.choice([0, 1, 2, 3, 3, 6])))})",
             lambda: f"{tested} {negation}BETWEEN {constant()} AND {constant()}",
             lambda: f"{text()} {negation}LIKE {self.one_of(*_LIKE_PATTERNS)}" + rng.choice(["", "", " ESCAPE '\\'"]),
             lambda: f"{text()} {negation}GLOB {self.one_of(*_GLOB_PATTERNS)}",
