@@ -264,13 +264,16 @@ static void failures_and_interrupts_end_the_push(void **state) {
   paimon_read_builder_free(builder);
 }
 
+/* An operator keeps a pointer to its list of variables. */
+static const pm_variables first_variable = {(const size_t[]){0}, 1};
+
 static void collecting_declines_beyond_its_limit(void **state) {
   (void)state;
   paimon_vector *frame;
   pm_operator *collect;
   OK(pm_batch_new(&frame, WIDTH, PM_FRAME_ROWS, &err));
   OK(pm_vector_repeat(&frame->children[0], &pm_type_bigint, (pm_value){0}, PM_FRAME_ROWS, &err));
-  OK(pm_collect_new(&collect, &exec, (pm_variables){&(size_t){0}, 1}, 50000, &err));
+  OK(pm_collect_new(&collect, &exec, first_variable, 50000, &err));
   OK(collect->push(collect, frame, (pm_sender){0, 0}, &err));
   FAILS(collect->push(collect, frame, (pm_sender){0, 1}, &err), PAIMON_UNSUPPORTED, "memory");
   pm_operator_free(collect);
@@ -285,7 +288,7 @@ static void a_collected_slice_does_not_keep_its_whole_vector(void **state) {
   OK(pm_vector_repeat(&whole, &pm_type_bigint, (pm_value){.integer = 7}, 100000, &err));
   OK(pm_batch_new(&frame, WIDTH, 2, &err));
   OK(pm_vector_slice(&frame->children[0], whole, 5, 2, &err));
-  OK(pm_collect_new(&collect, &exec, (pm_variables){&(size_t){0}, 1}, SIZE_MAX, &err));
+  OK(pm_collect_new(&collect, &exec, first_variable, SIZE_MAX, &err));
   OK(collect->push(collect, frame, (pm_sender){0, 0}, &err));
   pm_release(frame);
   assert_int_equal(whole->object.owners, 1);
