@@ -206,22 +206,6 @@ static paimon_status is_not_null(pm_step **out, pm_program *program, pm_step *va
   return make_condition(out, program, PAIMON_EXPR_NOT, *out, NULL, err);
 }
 
-/* The op that gives the same result for exchanged arguments. */
-static paimon_expr_op mirror(paimon_expr_op op) {
-  switch (op) {
-    case PAIMON_EXPR_LESS:
-      return PAIMON_EXPR_GREATER;
-    case PAIMON_EXPR_LESS_OR_EQUAL:
-      return PAIMON_EXPR_GREATER_OR_EQUAL;
-    case PAIMON_EXPR_GREATER:
-      return PAIMON_EXPR_LESS;
-    case PAIMON_EXPR_GREATER_OR_EQUAL:
-      return PAIMON_EXPR_LESS_OR_EQUAL;
-    default:
-      return op;
-  }
-}
-
 /* Whether a number is a constant below 2^53 in size. Rounding an integer to a double never changes
  * how it compares with such a constant. */
 static bool is_small_constant(const pm_step *step) {
@@ -233,7 +217,7 @@ static bool is_small_constant(const pm_step *step) {
 static paimon_status make_comparison(pm_step **out, pm_program *program, paimon_expr_op op,
                                      pm_step *a, pm_step *b, paimon_error *err) {
   if (pm_step_is_constant(a) && !pm_step_is_constant(b)) {
-    return make_comparison(out, program, mirror(op), b, a, err);
+    return make_comparison(out, program, paimon_expr_mirror(op), b, a, err);
   }
   if ((a->domain == PAIMON_DOMAIN_REAL) != (b->domain == PAIMON_DOMAIN_REAL) &&
       is_small_constant(b)) {

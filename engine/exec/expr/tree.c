@@ -46,3 +46,18 @@ bool pm_expr_equal(const paimon_expr *a, const paimon_expr *b) {
   }
   return true;
 }
+
+paimon_expr_op paimon_expr_mirror(paimon_expr_op op) {
+  switch (op) {
+    case PAIMON_EXPR_LESS:
+      return PAIMON_EXPR_GREATER;
+    case PAIMON_EXPR_LESS_OR_EQUAL:
+      return PAIMON_EXPR_GREATER_OR_EQUAL;
+    case PAIMON_EXPR_GREATER:
+      return PAIMON_EXPR_LESS;
+    case PAIMON_EXPR_GREATER_OR_EQUAL:
+      return PAIMON_EXPR_LESS_OR_EQUAL;
+    default:
+      return op;
+  }
+}

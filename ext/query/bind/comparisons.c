@@ -61,21 +61,6 @@ static bool holds(paimon_expr_op op, int order) {
   }
 }
 
-static paimon_expr_op mirrored(paimon_expr_op op) {
-  switch (op) {
-    case PAIMON_EXPR_LESS:
-      return PAIMON_EXPR_GREATER;
-    case PAIMON_EXPR_LESS_OR_EQUAL:
-      return PAIMON_EXPR_GREATER_OR_EQUAL;
-    case PAIMON_EXPR_GREATER:
-      return PAIMON_EXPR_LESS;
-    case PAIMON_EXPR_GREATER_OR_EQUAL:
-      return PAIMON_EXPR_LESS_OR_EQUAL;
-    default:
-      return op;
-  }
-}
-
 const paimon_expr *comparison_known(binder *b, bound_value v, bool truth) {
   const paimon_expr *answer = node_integer(b, truth);
   return value_is_constant(&v) ? answer
@@ -116,7 +101,7 @@ static const paimon_expr *compare_numbers(binder *b, paimon_expr_op op, bound_va
                      compare_numbers(b, op, value_of(VALUE_INTEGER, left.expr), right));
   }
   if (right.kind == VALUE_MIXED) {
-    return compare_numbers(b, mirrored(op), right, left);
+    return compare_numbers(b, paimon_expr_mirror(op), right, left);
   }
   if (needs_digits(left, right)) {
     return binder_decline(b, "a decimal is compared with a number of over 15 digits").expr;
@@ -220,7 +205,7 @@ const paimon_expr *bind_comparison(binder *b, comparison_rule rule, paimon_expr_
     return bind_is(b, rule, left, right, is_filter);
   }
   if (value_is_constant(&left) && !value_is_constant(&right)) {
-    return bind_comparison(b, rule, mirrored(op), right, left, is_filter);
+    return bind_comparison(b, rule, paimon_expr_mirror(op), right, left, is_filter);
   }
   left = apply_affinity(b, left, rule.affinity);
   right = apply_affinity(b, right, rule.affinity);

@@ -2,23 +2,13 @@
  * "; for column1 >= ?, column3 = constant". */
 #include "ext/query/view/filters.h"
 
+#include "ext/plan/plan.h"
 #include "ext/values/record.h"
 
-static const char *operator_text(int op) {
-  switch (op) {
-    case SQLITE_INDEX_CONSTRAINT_EQ:
-      return "=";
-    case SQLITE_INDEX_CONSTRAINT_LT:
-      return "<";
-    case SQLITE_INDEX_CONSTRAINT_LE:
-      return "<=";
-    case SQLITE_INDEX_CONSTRAINT_GT:
-      return ">";
-    case SQLITE_INDEX_CONSTRAINT_GE:
-      return ">=";
-    default:
-      return NULL;
-  }
+static bool is_comparison(int op) {
+  return op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_LT ||
+         op == SQLITE_INDEX_CONSTRAINT_LE || op == SQLITE_INDEX_CONSTRAINT_GT ||
+         op == SQLITE_INDEX_CONSTRAINT_GE;
 }
 
 static bool has_bit(uint64_t bits, long column) {
@@ -29,7 +19,7 @@ static bool has_bit(uint64_t bits, long column) {
  * equality with text that is no number, but it can affect a range of strings. */
 static bool can_pass(sqlite3_index_info *info, int index, group_keys keys) {
   const struct sqlite3_index_constraint *c = &info->aConstraint[index];
-  if (!c->usable || operator_text(c->op) == NULL || sqlite3_vtab_in(info, index, -1)) {
+  if (!c->usable || !is_comparison(c->op) || sqlite3_vtab_in(info, index, -1)) {
     return false;
   }
   const char *collation = sqlite3_vtab_collation(info, index);

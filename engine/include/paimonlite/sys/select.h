@@ -115,6 +115,9 @@ typedef enum paimon_expr_op {
 /* Rounds a real to that many digits after the point. Any thread may call it. */
 typedef double (*paimon_rounder)(double real, int digits);
 
+/* The comparison that gives the same result when its arguments change places. */
+paimon_expr_op paimon_expr_mirror(paimon_expr_op op);
+
 /* An expression may be shared by several others. */
 typedef struct paimon_expr {
   paimon_expr_op op;
