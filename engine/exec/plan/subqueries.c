@@ -201,7 +201,7 @@ static paimon_status split_correlation(pm_scope *inner, subquery_join *j,
   paimon_select rest = *select;
   rest.where_count = rest.output_count = rest.order_count = 0;
   if (is_correlated(&rest) || !pm_set_is_within(outer, j->outer->variables)) {
-    return pm_unsupported(err, "a subquery refers to the query around it outside its WHERE");
+    return pm_unsupported(err, "a subquery refers to the query around it outside its filter");
   }
   if (select->key_count > 0 || select->having_count > 0 || select->limit == 0) {
     return pm_unsupported(err, "a correlated subquery has GROUP BY, HAVING or LIMIT 0");
