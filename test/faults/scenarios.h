@@ -128,8 +128,10 @@ static const scenario scenarios[] = {
 
 /* With no fault, the query engine must run the last statement of each of these actions. */
 static const scenario engine_scenarios[] = {
+    /* Short of memory, paimon_rewrite may return the text as written. So only the scenarios after
+     * this one, which run the text, can judge it. */
     {"engine-rewrite", FEW_ROWS,
-     "SELECT paimon_rewrite('SELECT kind, avg(id) FROM t WHERE id > ? GROUP BY 1 ORDER BY 2');"
+     "SELECT paimon_rewrite('SELECT kind, avg(id) FROM t WHERE id > ? GROUP BY 1 ORDER BY 2') > '';"
      "SELECT v1 FROM paimon_rows('SELECT sum(id) FROM t WHERE note > ?', 'v1', "
      "paimon_parameters('0'))",
      TOTALS},
