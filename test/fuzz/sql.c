@@ -19,6 +19,16 @@ paimon_status catalog_find(catalog_view *view, sql_source *source, connection *c
   return PAIMON_OK;
 }
 
+/* There is no authorizer to hide a column. */
+paimon_status catalog_check_visible(const sql_source *source, const char *context, sqlite3 *db,
+                                    paimon_error *err) {
+  (void)source;
+  (void)context;
+  (void)db;
+  (void)err;
+  return PAIMON_OK;
+}
+
 static void read_tokens(const char *sql) {
   const char *end = sql + strlen(sql);
   sql_token token = sql_token_read(sql);
