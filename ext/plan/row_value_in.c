@@ -124,3 +124,26 @@ int row_value_in_check(table *t, plan *p, const char *text, sqlite3_value **valu
   decline_row_values(t, p);
   return replan_request(c, statement);
 }
+
+int row_value_in_avoid(sqlite3_vtab *vtab, connection *c, const char *schema, const char *name,
+                       const char *text, uint32_t possible) {
+  if (possible == 0 || !statement_traits_find(c->db, schema).has_row_value_in) {
+    return SQLITE_OK;
+  }
+  paimon_error err;
+  plan p = {0};
+  sqlite3_stmt *statement = NULL;
+  bool start_over = false;
+  paimon_status status = find_row_values(&statement, c->db, &p, text, possible, &err);
+  if (status == PAIMON_OK && p.found.row_values.looped != 0) {
+    status = replan_is_possible(&start_over, c, &p, statement, &err);
+    if (status == PAIMON_OK) {
+      status = fail(&err, PAIMON_UNSUPPORTED,
+                    "SQLite might test the columns of '%s' wrongly in this row-value IN; put a "
+                    "plus before the whole test, as in +((a, b) IN (SELECT ...))",
+                    name);
+    }
+  }
+  const int code = report_to_table(vtab, status, &err);
+  return start_over ? replan_request(c, statement) : code;
+}

@@ -15,5 +15,11 @@
 /* For xFilter: returns SQLITE_OK if the scan may go ahead. `text` is the plan's idxStr. */
 int row_value_in_check(table *t, plan *p, const char *text, sqlite3_value **values);
 
+/* The same for a module that would rather decline all its equalities than judge them. `possible`
+ * has a bit for each of xFilter's arguments that may come from an IN. If the result is
+ * SQLITE_SCHEMA, the module's next plans must leave those equalities to SQLite. */
+int row_value_in_avoid(sqlite3_vtab *vtab, connection *c, const char *schema, const char *name,
+                       const char *text, uint32_t possible);
+
 /* For xBestIndex: whether equalities on the column must be left to SQLite. */
 bool row_value_in_declines(const table *t, size_t column);

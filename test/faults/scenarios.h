@@ -75,7 +75,7 @@ static const scenario scenarios[] = {
      "CREATE VIRTUAL TABLE IF NOT EXISTS report USING paimon_query('"
      "WITH n AS (SELECT odd, count(*) AS c FROM v JOIN t USING (id) GROUP BY 1) "
      "SELECT * FROM n WHERE odd UNION ALL SELECT hex(note), avg(id) FROM t GROUP BY 1');"
-     "SELECT * FROM report a, report b",
+     "SELECT * FROM report a LEFT JOIN report b USING (c)",
      ROWS},
     ENGINE_ROWS("whole",
                 "'SELECT upper(note), sum(iif(id > ?, 0.5, 0)) FROM t(2) WHERE id IN (1, ''3'') "

@@ -328,3 +328,72 @@ def test_filters_change_neither_rows_nor_rowids(daily, ending):
             query = f"SELECT {results} FROM {{}} WHERE {column} {operator} ? AND amount < 99"
             found, wanted = (daily.execute(query.format(name), [value]).fetchall() for name in ("report", "copy"))
             assert found == wanted, (query, value)
+
+
+@pytest.fixture
+def codes(db, tmp_path):
+    """A paimon_query table, the view that it must agree with, and an ordinary table of values of every type."""
+    sql = "SELECT s, i, day, count(*) AS n, sum(i) / 3.0 AS third, max(s) AS top FROM t GROUP BY 1, 2, 3"
+    db.executescript(f"""
+        CREATE VIRTUAL TABLE t USING paimon({literal(tmp_path / "t")}, s STRING, i INT, day DATE);
+        INSERT INTO t VALUES ('5', 1, '2026-01-01'), ('05', 1, '2026-01-02'), ('a', 1, '2026-01-01'), ('A', 5, NULL),
+            ('A', 1, '2026-01-01'), (NULL, NULL, NULL), ('0.333333333333333', 2, '2026-01-03'), ('5.0', 15, NULL);
+        CREATE TEMP VIEW plain AS {sql};
+        CREATE TABLE o(number NUMERIC, word TEXT, anything);
+        INSERT INTO o SELECT column1, column1, column1 FROM (VALUES (1), (5), (NULL), ('a'), ('05'), (5.0), (1 / 3.0),
+            ('2026-01-01'), ('2026-01-02 00:00'), (x'61'), (1), (2));
+    """)
+    create(db, sql)
+    return db
+
+
+def assert_like_the_view(db, sql):
+    assert sorted(rows(db, sql.format("report")), key=repr) == sorted(rows(db, sql.format("plain")), key=repr), sql
+
+
+@pytest.mark.parametrize("column", ["s", "i", "day", "n", "third", "top"])
+def test_an_inner_loop_finds_the_rows_of_a_view(codes, column):
+    # Against a TEXT column, SQLite turns the numbers that a view computes into text, but not those of a table.
+    values = ["o.number", "o.anything", "+o.number", "+o.word" if column in ("n", "third") else "o.word"]
+    for value, collation in itertools.product(values, ["", "COLLATE NOCASE", "COLLATE BINARY", "COLLATE paimon_time"]):
+        match = f"r.{column} = {value} {collation}"
+        assert_like_the_view(codes, f"SELECT o.rowid, r.* FROM o LEFT JOIN {{}} AS r ON {match}")
+        assert_like_the_view(codes, f"SELECT (SELECT count(*) FROM {{}} AS r WHERE {match} AND r.i = 1) FROM o")
+    assert_like_the_view(codes, f"SELECT * FROM {{0}} AS a JOIN {{0}} AS b ON a.{column} = b.{column} AND a.i = b.i")
+
+
+def test_an_inner_loop_keeps_the_rowids(codes):
+    wanted = rows(codes, "SELECT o.rowid, r.rowid FROM o CROSS JOIN report AS r ON +r.i = 1 AND +r.n = o.number")
+    assert wanted
+    assert rows(codes, "SELECT o.rowid, r.rowid FROM o CROSS JOIN report AS r ON r.n = o.number AND +r.i = 1") == wanted
+    assert rows(codes, "SELECT o.rowid, r.rowid FROM o CROSS JOIN report AS r ON r.n = o.number AND r.i = 1") == wanted
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "(s, i) IN (SELECT number, 1 FROM o)",
+        "(s, i) IN (SELECT word COLLATE NOCASE, 1 FROM o)",
+        "(day, n) IN (SELECT word COLLATE BINARY, 1 FROM o)",
+        "(top, i + 0) IN (SELECT number, 1 FROM o)",
+    ],
+)
+def test_a_row_value_in_finds_the_rows_of_a_view(codes, condition):
+    for _ in range(2):
+        assert_like_the_view(codes, f"SELECT * FROM {{}} WHERE {condition}")
+
+
+@pytest.mark.parametrize(
+    "joined", ["o LEFT JOIN report AS r ON r.k = o.k", "report AS o JOIN report AS r ON r.top = o.k"]
+)
+def test_an_inner_loop_does_not_read_every_row_again(db, tmp_path, joined):
+    db.executescript(f"""
+        CREATE TABLE o AS WITH n(k) AS (SELECT 1 UNION ALL SELECT k + 1 FROM n LIMIT 2000) SELECT k FROM n;
+        CREATE VIRTUAL TABLE t USING paimon({literal(tmp_path / "t")}, k INT);
+        INSERT INTO t SELECT k FROM o;
+    """)
+    create(db, "SELECT k, max(k) AS top FROM t GROUP BY 1")
+    thousands_of_steps = []
+    db.set_progress_handler(lambda: thousands_of_steps.append(1), 1000)
+    assert rows(db, f"SELECT count(r.top) FROM {joined}") == [(2000,)]
+    assert len(thousands_of_steps) < 500

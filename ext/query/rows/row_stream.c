@@ -155,6 +155,7 @@ static void initialize(row_stream *s, connection *c, bool is_repeated) {
   *s = (row_stream){
       .connection = c,
       .keeps_rows = true,
+      .is_repeated = is_repeated,
       .most_kept_bytes = paimon_budget_limit(budget) / (is_repeated ? 2 : FIRST_SHARE_OF_BUDGET),
       .reservation = paimon_reservation_of(budget)};
 }

@@ -36,6 +36,7 @@ typedef struct row_stream {
 
   bool has_given_all; /* The engine or the statement has no more rows. */
   bool keeps_rows;    /* Every row so far is in `batches` or `kept_rows`. */
+  bool is_repeated;
   size_t kept_bytes;
   size_t most_kept_bytes;
   paimon_reservation reservation;

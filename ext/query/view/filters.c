@@ -24,24 +24,43 @@ static bool can_pass(sqlite3_index_info *info, int index, group_keys keys) {
   }
   const char *collation = sqlite3_vtab_collation(info, index);
   if (has_bit(keys.times, c->iColumn)) {
-    return sqlite3_stricmp(collation, "paimon_time") == 0;
+    return sqlite3_stricmp(collation, TIME_COLLATION) == 0;
   }
   return has_bit(keys.integers, c->iColumn) ||
          (has_bit(keys.strings, c->iColumn) && c->op == SQLITE_INDEX_CONSTRAINT_EQ &&
           sqlite3_stricmp(collation, "BINARY") == 0);
 }
 
-paimon_status filters_choose(sqlite3_index_info *info, group_keys keys, paimon_error *err) {
+/* Whether an index can serve the constraint. One on a key of strings would also be passed on, and
+ * so it must compare as that key does. */
+static bool can_index(sqlite3_index_info *info, int index, group_keys keys) {
+  const struct sqlite3_index_constraint *c = &info->aConstraint[index];
+  if (!c->usable || c->iColumn < 0 || sqlite3_vtab_in(info, index, -1)) {
+    return false;
+  }
+  const char *collation = sqlite3_vtab_collation(info, index);
+  return sqlite3_stricmp(collation, "BINARY") == 0 ||
+         (sqlite3_stricmp(collation, TIME_COLLATION) == 0 && !has_bit(keys.strings, c->iColumn));
+}
+
+paimon_status filters_choose(sqlite3_index_info *info, group_keys keys, bool takes_equalities,
+                             paimon_error *err) {
   /* A rowid counts the rows that a filter would leave out. */
   if (info->nOrderBy > 0 && info->aOrderBy[0].iColumn < 0) {
     return PAIMON_OK;
   }
   int count = 0;
-  for (int i = 0; i < info->nConstraint; i++) {
-    if (can_pass(info, i, keys)) {
-      const struct sqlite3_index_constraint *c = &info->aConstraint[i];
-      sqlite3_value *literal;
-      const bool is_literal = sqlite3_vtab_rhs_value(info, i, &literal) == SQLITE_OK;
+  for (int i = 0; i < info->nConstraint && count < MOST_FILTERS; i++) {
+    const struct sqlite3_index_constraint *c = &info->aConstraint[i];
+    sqlite3_value *literal;
+    const bool is_literal = sqlite3_vtab_rhs_value(info, i, &literal) == SQLITE_OK;
+    const bool may_join = c->op == SQLITE_INDEX_CONSTRAINT_EQ && !is_literal;
+    const bool is_useful = can_pass(info, i, keys) || (may_join && can_index(info, i, keys));
+    if (is_useful && (takes_equalities || !may_join)) {
+      if (may_join) {
+        /* At the same cost, SQLite prefers the plan with fewer rows. */
+        info->estimatedRows = MAX(info->estimatedRows / 10, 1);
+      }
       info->idxStr =
           sqlite3_mprintf("%z%s column%d %s %s", info->idxStr, count > 0 ? "," : "; for",
                           c->iColumn + 1, operator_text(c->op), is_literal ? "constant" : "?");
@@ -50,6 +69,27 @@ paimon_status filters_choose(sqlite3_index_info *info, group_keys keys, paimon_e
     }
   }
   return PAIMON_OK;
+}
+
+/* Finds the first filter after `text`, and gives its column. */
+static const char *next_filter(long *column, const char *text) {
+  const char *filter = strstr(text + 1, "column");
+  *column = strtol(filter + strlen("column"), NULL, 10) - 1;
+  return filter;
+}
+
+equalities filters_equalities(const char *plan_text, int argument_count) {
+  equalities found = {0};
+  const char *filter = argument_count > 0 ? strrchr(plan_text, ';') : NULL;
+  for (int i = 0; i < argument_count; i++) {
+    long column;
+    filter = next_filter(&column, filter);
+    if (strncmp(strchr(filter, ' '), " = ?", strlen(" = ?")) == 0) {
+      found.columns[found.count] = (size_t)column;
+      found.arguments[found.count++] = (size_t)i;
+    }
+  }
+  return found;
 }
 
 /* A date is made of a number's characters, but in a number no minus follows a digit. */
@@ -66,9 +106,11 @@ static bool may_be_number(const char *text, size_t size) {
 }
 
 /* Appends the filter that starts at `filter`, with its value, if that is safe. */
-static paimon_status add_filter(sqlite3_str *text, const char *filter, group_keys keys,
+static paimon_status add_filter(sqlite3_str *text, const char *filter, long column, group_keys keys,
                                 sqlite3_value *given, paimon_error *err) {
-  const long column = strtol(filter + strlen("column"), NULL, 10) - 1;
+  if (!has_bit(keys.integers | keys.strings | keys.times, column)) {
+    return PAIMON_OK;
+  }
   const int size = 1 + (int)strcspn(filter + 1, "?c");
   /* Any other value may come from a loop, for which it is better to read all the rows once. */
   if (filter[size] == '?' && !sqlite3_value_frombind(given)) {
@@ -98,8 +140,9 @@ paimon_status filters_condition(char **out, const char *plan_text, group_keys ke
   paimon_status status = PAIMON_OK;
   const char *filter = count > 0 ? strrchr(plan_text, ';') : NULL;
   for (int i = 0; status == PAIMON_OK && i < count; i++) {
-    filter = strstr(filter + 1, "column");
-    status = add_filter(text, filter, keys, values[i], err);
+    long column;
+    filter = next_filter(&column, filter);
+    status = add_filter(text, filter, column, keys, values[i], err);
   }
   if (sqlite3_str_errcode(text) != SQLITE_OK) {
     status = no_memory(err);

@@ -4,8 +4,22 @@
 
 #include "ext/query/rewrite/rewrite.h"
 
-/* Asks for the values of the constraints on `keys`, and lists those at the end of idxStr. */
-paimon_status filters_choose(sqlite3_index_info *info, group_keys keys, paimon_error *err);
+enum { MOST_FILTERS = 16 };
+
+/* Asks for the values of the constraints on `keys`, and of the equalities that an index can serve
+ * (row_index.h), and lists them at the end of idxStr. Without `takes_equalities`, it leaves out
+ * every equality but those with a literal. */
+paimon_status filters_choose(sqlite3_index_info *info, group_keys keys, bool takes_equalities,
+                             paimon_error *err);
+
+/* A plan's equalities whose values are not literals. */
+typedef struct equalities {
+  size_t count;
+  size_t columns[MOST_FILTERS];
+  size_t arguments[MOST_FILTERS]; /* Their places among xFilter's arguments. */
+} equalities;
+
+equalities filters_equalities(const char *plan_text, int argument_count);
 
 /* Makes a condition from xFilter's arguments, or NULL if none is sure to mean the same inside the
  * SELECT. Free it with sqlite3_free. */

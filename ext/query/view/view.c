@@ -1,9 +1,12 @@
 #include "ext/query/view/view.h"
 
+#include "ext/plan/replan.h"
+#include "ext/plan/row_value_in.h"
 #include "ext/query/rows/row_stream.h"
 #include "ext/query/view/definition.h"
 #include "ext/query/view/filters.h"
 #include "ext/query/view/kept_rewrite.h"
+#include "ext/query/view/row_index.h"
 
 /* A table's SELECT may read other such tables, or after schema changes even itself. */
 enum { MOST_NESTED_VIEWS = 16 };
@@ -17,8 +20,10 @@ typedef struct view_module {
 typedef struct view_cursor {
   sqlite3_vtab_cursor base;
   row_stream *stream; /* NULL before the first xFilter. */
-  int plan;           /* The idxNum for which the stream was opened. */
+  int plan_number;    /* The idxNum for which the stream was opened. */
   char *condition;    /* The stream has only the rows that meet this. It may be NULL. */
+  row_index *index;   /* If not NULL, it chooses the stream's rows. */
+  bool tried_index;
 } view_cursor;
 
 typedef struct view {
@@ -31,6 +36,8 @@ typedef struct view {
   char *declaration; /* NULL if the table could not connect, and `failure` then says why. */
   paimon_error failure;
   kept_rewrite kept;
+  /* Set from when a row-value IN has a statement planned again until a scan starts. */
+  bool declines_equalities;
   view_cursor *unused; /* The cursor that was opened last, until it is used or closed. */
 } view;
 
@@ -125,11 +132,11 @@ static paimon_status explain(sqlite3_index_info *info, view *v, paimon_error *er
       kept_rewrite_make(&v->kept, &info->idxStr, v->connection, v->sql, info->idxNum, err);
   v->module->depth--;
   info->needToFreeIdxStr = true;
-  return status == PAIMON_OK ? filters_choose(info, v->kept.keys, err) : status;
+  return status == PAIMON_OK ? filters_choose(info, v->kept.keys, !v->declines_equalities, err)
+                             : status;
 }
 
-/* Filters do not lower the cost, so SQLite never chooses those whose values come from a join.
- * idxNum is a number that no other plan has. */
+/* idxNum is a number that no other plan has. */
 static int view_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   view *v = (view *)vtab;
   if (v->declaration == NULL) {
@@ -137,12 +144,13 @@ static int view_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
   }
   paimon_error err;
   info->idxNum = (int)(++v->connection->plan_count & INT32_MAX);
-  /* Nobody sees the plans of the statements that another such table prepares. */
-  const paimon_status status = v->module->depth == 0 ? explain(info, v, &err) : PAIMON_OK;
-  v->connection->last_planned = NULL; /* This table must not be taken for one that it reads. */
   /* The high cost puts this table first in a join, where its rows are read only once. */
   info->estimatedCost = 1e9;
   info->estimatedRows = 1000;
+  replan_note_planning(v->connection, &(plan){0});
+  /* Nobody sees the plans of the statements that another such table prepares. */
+  const paimon_status status = v->module->depth == 0 ? explain(info, v, &err) : PAIMON_OK;
+  v->connection->last_planned = NULL; /* This table must not be taken for one that it reads. */
   return report_to_table(vtab, status, &err);
 }
 
@@ -162,17 +170,17 @@ static paimon_status check_columns(const view *v, paimon_error *err) {
 }
 
 /* Brings `v->kept` up to date. */
-static paimon_status refresh(view *v, int plan, paimon_error *err) {
+static paimon_status refresh(view *v, int plan_number, paimon_error *err) {
   TRY(check_depth(v, err));
-  const bool is_kept = kept_rewrite_holds(&v->kept, v->connection, plan);
+  const bool is_kept = kept_rewrite_holds(&v->kept, v->connection, plan_number);
   if (!is_kept || !v->kept.has_same_columns) {
     TRY(check_columns(v, err));
   }
   /* A SELECT that reads its own table may have replaced what was kept. */
-  if (!is_kept || v->kept.plan != plan) {
+  if (!is_kept || v->kept.plan != plan_number) {
     char *report;
     const paimon_status status =
-        kept_rewrite_make(&v->kept, &report, v->connection, v->sql, plan, err);
+        kept_rewrite_make(&v->kept, &report, v->connection, v->sql, plan_number, err);
     sqlite3_free(report);
     TRY(status);
   }
@@ -195,6 +203,8 @@ static paimon_status prepare_filtered(sqlite3_stmt **out, const view *v, const c
 }
 
 static void close_stream(view_cursor *c) {
+  row_index_free(c->index);
+  c->index = NULL;
   sqlite3_free(c->condition);
   c->condition = NULL;
   if (c->stream != NULL) {
@@ -217,18 +227,35 @@ static bool has_rows_for(const view_cursor *c, const char *text, int argc, sqlit
   return has;
 }
 
+static paimon_status try_index(view_cursor *c, const char *text, int argc, paimon_error *err) {
+  if (c->tried_index) {
+    return PAIMON_OK;
+  }
+  c->tried_index = true;
+  const equalities keys = filters_equalities(text, argc);
+  return keys.count > 0 ? row_index_new(&c->index, c->stream, &keys, err) : PAIMON_OK;
+}
+
 /* A cursor that starts again with other values reads all the rows, and keeps them. */
-static paimon_status start(view_cursor *c, int plan, const char *text, int argc,
+static paimon_status start(view_cursor *c, int plan_number, const char *text, int argc,
                            sqlite3_value **argv, paimon_error *err) {
   view *v = (view *)c->base.pVtab;
-  const bool is_repeated = c->stream != NULL && c->plan == plan;
+  const bool is_repeated = c->stream != NULL && c->plan_number == plan_number;
   if (is_repeated && c->stream->keeps_rows && has_rows_for(c, text, argc, argv)) {
-    return row_stream_rewind(c->stream, err);
+    TRY(try_index(c, text, argc, err));
+    if (c->index != NULL) {
+      return row_index_find(c->index, c->stream, argv, err);
+    }
+    if (c->stream->keeps_rows) {
+      return row_stream_rewind(c->stream, err);
+    }
   }
+  /* A repeated stream gets more memory, so an index that did not fit is worth one more try. */
+  c->tried_index &= is_repeated && c->stream->is_repeated;
   close_stream(c);
-  c->plan = plan;
+  c->plan_number = plan_number;
   ALLOCATED(c->stream = calloc(1, sizeof *c->stream));
-  TRY(refresh(v, plan, err));
+  TRY(refresh(v, plan_number, err));
   if (!is_repeated && v->kept.keys.result_count > 0) {
     TRY(filters_condition(&c->condition, text, v->kept.keys, argc, argv, err));
   }
@@ -258,6 +285,9 @@ static paimon_status drop_filter(view_cursor *c, paimon_error *err) {
   TRY(prepare_filtered(&statement, v, c->condition, true, err));
   sqlite3_free(c->condition);
   c->condition = NULL;
+  row_index_free(c->index);
+  c->index = NULL;
+  c->tried_index = false;
   row_stream_close(stream);
   TRY(row_stream_of_statement(stream, v->connection, statement, false, err));
   while (!stream->is_at_end) {
@@ -294,8 +324,10 @@ static int view_close(sqlite3_vtab_cursor *base) {
    * So the new one inherits the rows. If it turns out to have another plan, it drops them. */
   if (heir != NULL && heir != c) {
     heir->stream = c->stream;
-    heir->plan = c->plan;
+    heir->plan_number = c->plan_number;
     heir->condition = c->condition;
+    heir->index = c->index;
+    heir->tried_index = c->tried_index;
   } else {
     close_stream(c);
   }
@@ -305,14 +337,32 @@ static int view_close(sqlite3_vtab_cursor *base) {
   return SQLITE_OK;
 }
 
-static int view_filter(sqlite3_vtab_cursor *base, int plan, const char *text, int argc,
+/* A row-value IN looks like equalities, which SQLite tests wrongly if a table takes them. */
+static int avoid_row_value_in(view *v, const char *text, int argc, sqlite3_value **argv) {
+  const equalities keys = filters_equalities(text, argc);
+  uint32_t possible = 0;
+  for (size_t i = 0; i < keys.count; i++) {
+    if (!sqlite3_value_frombind(argv[keys.arguments[i]])) {
+      possible |= (uint32_t)1 << keys.arguments[i];
+    }
+  }
+  v->declines_equalities = false;
+  const int code = row_value_in_avoid(&v->base, v->connection, v->schema, v->name, text, possible);
+  v->declines_equalities = code == SQLITE_SCHEMA;
+  return code;
+}
+
+static int view_filter(sqlite3_vtab_cursor *base, int plan_number, const char *text, int argc,
                        sqlite3_value **argv) {
   view_cursor *c = (view_cursor *)base;
   view *v = (view *)base->pVtab;
   paimon_error err;
   v->unused = NULL;
+  if (c->stream == NULL || c->plan_number != plan_number) {
+    TRY_SQLITE(avoid_row_value_in(v, text, argc, argv));
+  }
   v->module->depth++;
-  const paimon_status status = start(c, plan, text, argc, argv, &err);
+  const paimon_status status = start(c, plan_number, text, argc, argv, &err);
   v->module->depth--;
   const int code = row_stream_report(c->stream, &v->base, status, &err);
   if (status != PAIMON_OK) {
@@ -323,13 +373,15 @@ static int view_filter(sqlite3_vtab_cursor *base, int plan, const char *text, in
 
 static int view_next(sqlite3_vtab_cursor *base) {
   row_stream *stream = ((view_cursor *)base)->stream;
+  row_index *index = ((view_cursor *)base)->index;
   view *v = (view *)base->pVtab;
   if (row_stream_advance(stream)) {
     return SQLITE_OK;
   }
   paimon_error err;
   v->module->depth++;
-  const paimon_status status = row_stream_fetch(stream, &err);
+  const paimon_status status =
+      index != NULL ? row_index_next(index, stream, &err) : row_stream_fetch(stream, &err);
   v->module->depth--;
   return row_stream_report(stream, &v->base, status, &err);
 }
