@@ -397,3 +397,13 @@ def test_an_inner_loop_does_not_read_every_row_again(db, tmp_path, joined):
     db.set_progress_handler(lambda: thousands_of_steps.append(1), 1000)
     assert rows(db, f"SELECT count(r.top) FROM {joined}") == [(2000,)]
     assert len(thousands_of_steps) < 500
+
+
+@pytest.mark.parametrize("values", ["number", "word COLLATE NOCASE"])
+@pytest.mark.parametrize("earlier_count", [31, 32, 40])
+def test_an_in_after_many_conditions_finds_the_rows_of_a_copy(codes, earlier_count, values):
+    earlier = " AND ".join(f"n > {-k}" for k in range(earlier_count))
+    # The view is no guide here: newer versions of SQLite turn its strings into numbers for this IN.
+    codes.execute("CREATE TABLE copy AS SELECT * FROM plain")
+    query = f"SELECT s, i FROM {{}} WHERE {earlier} AND s IN (SELECT {values} FROM o) ORDER BY 1, 2"
+    assert rows(codes, query.format("report")) == rows(codes, query.format("copy"))

@@ -50,7 +50,8 @@ paimon_status filters_choose(sqlite3_index_info *info, group_keys keys, bool tak
     return PAIMON_OK;
   }
   int count = 0;
-  for (int i = 0; i < info->nConstraint && count < MOST_FILTERS; i++) {
+  /* After the first MOST_TERMS constraints, an IN looks like an equality. */
+  for (int i = 0; i < MIN(info->nConstraint, MOST_TERMS) && count < MOST_FILTERS; i++) {
     const struct sqlite3_index_constraint *c = &info->aConstraint[i];
     sqlite3_value *literal;
     const bool is_literal = sqlite3_vtab_rhs_value(info, i, &literal) == SQLITE_OK;
