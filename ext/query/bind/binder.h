@@ -186,8 +186,6 @@ const paimon_expr *node_if(binder *b, const paimon_expr *condition, const paimon
 bound_value value_null(void);
 bound_value value_of(value_kind kind, const paimon_expr *expr);
 bound_value value_mixed(const paimon_expr *integers, const paimon_expr *reals);
-/* The same value, but without affinity or collation, as a function would return it. */
-bound_value value_plain(bound_value v);
 /* A number's integers and its reals, each of which is NULL in the other's rows. */
 const paimon_expr *value_integers(binder *b, bound_value v);
 const paimon_expr *value_reals(binder *b, bound_value v);

@@ -9,13 +9,6 @@ bound_value value_mixed(const paimon_expr *integers, const paimon_expr *reals) {
   return (bound_value){.kind = VALUE_MIXED, .expr = integers, .reals = reals};
 }
 
-bound_value value_plain(bound_value v) {
-  v.affinity = SQL_AFFINITY_NONE;
-  v.collation = COLLATION_NONE;
-  v.has_collate_clause = false;
-  return v;
-}
-
 static const paimon_expr *null_in(binder *b, paimon_domain domain) {
   return node_null_like(b, &(paimon_expr){.domain = domain});
 }

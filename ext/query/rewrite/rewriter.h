@@ -191,8 +191,8 @@ bool has_bare_column(const sql_select *select);
 
 /* ---- ways.c ---- */
 
-/* Whether `expr` looks like a scalar function to the parser, but may be an aggregate. */
-bool may_be_unknown_aggregate(const sql_expr *expr, rewriter *r);
+/* Whether the select calls what the parser takes for a scalar function, but may be an aggregate. */
+bool may_call_unknown_aggregate(const sql_select *select, rewriter *r);
 /* Whether an aggregate call is count, sum, total, avg, min or max. */
 bool is_combinable(const sql_expr *call);
 /* Whether `expr` is a call of sum that may fail, because it may add integers. */

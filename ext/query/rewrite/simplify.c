@@ -157,10 +157,6 @@ static bool substitute_in(sql_expr *expr, void *state) {
   return sql_walk_expr(expr, substitute, state);
 }
 
-static bool has_no_unknown_aggregate(sql_expr *expr, void *state) {
-  return !may_be_unknown_aggregate(expr, state);
-}
-
 static bool can_merge(const sql_select *select, const sql_source *source, bool is_arm,
                       rewriter *r) {
   if (!is_open_subquery(source) || source->on != NULL || source->join == SQL_CROSS_JOIN) {
@@ -170,8 +166,7 @@ static bool can_merge(const sql_select *select, const sql_source *source, bool i
   merging m = {.rewriter = r, .source = source, .is_arm = is_arm};
   if (inner->is_aggregate || inner->is_distinct || inner->order_count > 0 ||
       has_right_join(inner) || !has_room(select, inner->height) ||
-      !sql_walk_select(inner, has_no_unknown_aggregate, r) ||
-      !sql_each_clause(select, can_substitute_in, &m)) {
+      may_call_unknown_aggregate(inner, r) || !sql_each_clause(select, can_substitute_in, &m)) {
     return false;
   }
   r->added_size += m.added_size;
@@ -230,7 +225,7 @@ static paimon_status copy_filter_down(const sql_expr *condition, rewriter *r, pa
   const sql_expr *key = inner->results[column->column].expr;
   if (key->kind != SQL_COLUMN || key->source->table == NULL || !is_grouped_by(inner, key) ||
       (inner->is_distinct && inner->is_aggregate) || !has_room(inner, condition->height + 2) ||
-      !sql_walk_select(inner, has_no_unknown_aggregate, r)) {
+      may_call_unknown_aggregate(inner, r)) {
     return PAIMON_OK;
   }
   paimon_arena *arena = r->statement->arena;

@@ -2,7 +2,7 @@
 #include "ext/query/rewrite/rewriter.h"
 #include "ext/query/rows/rows.h"
 
-bool may_be_unknown_aggregate(const sql_expr *expr, rewriter *r) {
+static bool may_be_unknown_aggregate(const sql_expr *expr, rewriter *r) {
   if (expr->kind != SQL_FUNCTION) {
     return false;
   }
@@ -61,6 +61,10 @@ static bool has_term_without_aggregate(const sql_expr *having) {
 
 static bool is_understood(sql_expr *expr, void *state) {
   return !may_be_unknown_aggregate(expr, state);
+}
+
+bool may_call_unknown_aggregate(const sql_select *select, rewriter *r) {
+  return !sql_walk_select(select, is_understood, r);
 }
 
 static bool is_deterministic(sql_expr *expr, void *state) {
@@ -286,7 +290,7 @@ static bool is_declined(paimon_status status, rewriter *r, const paimon_error *e
 static paimon_status check_select(sql_select *select, rewriter *r, setting place,
                                   paimon_error *err) {
   TRY(check_worth(select, place, err));
-  if (!sql_walk_select(select, is_understood, r)) {
+  if (may_call_unknown_aggregate(select, r)) {
     return decline(err, "the query may call an aggregate function that the engine does not know");
   }
   /* The outer part calls this to take away a column's affinity and collation. */
