@@ -5,6 +5,7 @@
 #include "engine/scan/chosen_partitions.h"
 #include "engine/scan/overlay.h"
 #include "engine/scan/statistics.h"
+#include "paimonlite/sys/planner.h"
 
 typedef struct planner {
   paimon_scan *scan;
@@ -282,6 +283,16 @@ size_t paimon_scan_splits(const paimon_scan *scan, const paimon_split *const **s
 
 int64_t paimon_split_stored_rows(const paimon_split *split) {
   return split->stored_rows;
+}
+
+int64_t paimon_scan_stored_rows(const paimon_scan *scan) {
+  const paimon_split *const *splits;
+  const size_t count = paimon_scan_splits(scan, &splits);
+  int64_t rows = 0;
+  for (size_t i = 0; i < count; i++) {
+    rows += splits[i]->stored_rows;
+  }
+  return rows;
 }
 
 bool paimon_split_is_realtime(const paimon_split *split) {

@@ -259,7 +259,7 @@ paimon_status plan_state_consider_index(plan_state *state, const pushdown *reque
   if (state->full_scan < 0) {
     paimon_scan *planned;
     TRY(pushdown_plan(&planned, &constants, err));
-    state->full_scan = stored_rows_of(planned);
+    state->full_scan = paimon_scan_stored_rows(planned);
     paimon_scan_free(planned);
   }
   /* Build the index once the reads so far have cost as much as it would. For scans, half is enough:

@@ -56,7 +56,7 @@ static statistics gather_statistics(const table *t, const plan *p, sqlite3_value
   if (pushdown_plan(&planned, &request, &ignored) != PAIMON_OK) {
     return s;
   }
-  const int64_t rows = stored_rows_of(planned);
+  const int64_t rows = paimon_scan_stored_rows(planned);
   if (rows > 0 || t->known_rows >= 0) {
     s.rows = (double)rows;
   }
@@ -80,7 +80,7 @@ double plan_cost_rows_per_value(const table *t, size_t column) {
     return 0;
   }
   const int64_t values = paimon_scan_most_values(planned, t->declared, t->columns[column]);
-  const double rows = (double)stored_rows_of(planned);
+  const double rows = (double)paimon_scan_stored_rows(planned);
   paimon_scan_free(planned);
   return values > 0 ? rows / (double)values : 0;
 }

@@ -107,13 +107,3 @@ paimon_status pushdown_plan(paimon_scan **out, const pushdown *request, paimon_e
   paimon_read_builder_free(builder);
   return status;
 }
-
-int64_t stored_rows_of(const paimon_scan *planned) {
-  const paimon_split *const *splits;
-  const size_t count = paimon_scan_splits(planned, &splits);
-  int64_t rows = 0;
-  for (size_t i = 0; i < count; i++) {
-    rows += paimon_split_stored_rows(splits[i]);
-  }
-  return rows;
-}

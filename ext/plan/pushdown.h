@@ -20,7 +20,6 @@ paimon_status pushdown_builder(paimon_read_builder **out, bool *is_lookup, const
                                paimon_error *err);
 /* Plans the same read, to find the files that it would open. The caller frees `*out`. */
 paimon_status pushdown_plan(paimon_scan **out, const pushdown *request, paimon_error *err);
-int64_t stored_rows_of(const paimon_scan *planned);
 
 /* Whether each pushed term makes a predicate. Some do not, for some values or in some statements.
  * An error counts as no. */

@@ -97,7 +97,7 @@ static size_t sample_keys(const plan *p, const table *t, sqlite3_value **constan
   if (sorting_request(&sort, keys, &request, &ignored) == PAIMON_OK &&
       pushdown_builder(&builder, NULL, &request, &ignored) == PAIMON_OK &&
       paimon_scan_plan(&planned, builder, &ignored) == PAIMON_OK &&
-      stored_rows_of(planned) >= FEWEST_ROWS_TO_SAMPLE) {
+      paimon_scan_stored_rows(planned) >= FEWEST_ROWS_TO_SAMPLE) {
     sort.builder = builder;
     sort.scan = planned;
     if (paimon_sort_sample_keys(&rows_per_key, &sort, &ignored) != PAIMON_OK) {

@@ -6,6 +6,7 @@
  * A row costs more in the diff table than in the copy. So where most rows are likely to be the
  * same, as after a compaction, a first pass with row_sums.h rules those out. */
 #include "ext/sync/apply_job.h"
+#include "paimonlite/sys/planner.h"
 #include "paimonlite/sys/rows.h"
 
 enum {
@@ -372,7 +373,7 @@ static paimon_status count_changes(apply_job *j, source_read *read, int64_t rows
  * comparing all rows is cheaper. */
 static paimon_status note_difference(bool *noted, apply_job *j, source_read *read) {
   TRY(source_plan(read, j));
-  const int64_t rows = stored_rows_of(read->scan.planned);
+  const int64_t rows = paimon_scan_stored_rows(read->scan.planned);
   if (j->replica->key_count > 0 && rows > FEW_CHANGES &&
       rows > paimon_table_stored_rows(j->replica->source) / CHANGE_COST) {
     return PAIMON_OK;

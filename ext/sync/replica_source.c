@@ -1,5 +1,6 @@
 /* Reads the Paimon table that paimon_sync copies, and packs each row as the copy would store it. */
 #include "ext/sync/apply_job.h"
+#include "paimonlite/sys/planner.h"
 
 /* A paimon_table_difference has two columns before the table's own; the second is the row kind. */
 enum { CHANGE_COLUMNS = 2 };
@@ -82,7 +83,7 @@ static paimon_status visit_batch(apply_job *j, const source_read *read, column_v
 paimon_status source_visit_planned(apply_job *j, source_read *read, row_visitor visit) {
   paimon_error *err = j->err;
   if (read->stage != NULL) {
-    begin_stage(j, read->stage, stored_rows_of(read->scan.planned));
+    begin_stage(j, read->stage, paimon_scan_stored_rows(read->scan.planned));
   }
   TRY(scan_read_planned(&read->scan, err));
   column_values *values = calloc(read->count + 1, sizeof *values);

@@ -2,6 +2,7 @@
  * than the one before, and skips those that were given. The last round sorts all rows. */
 #include "engine/exec/order/top_rows.h"
 #include "engine/read/read_builder.h"
+#include "paimonlite/sys/planner.h"
 
 enum {
   GROWTH = 32,
@@ -52,11 +53,7 @@ paimon_status paimon_sorted_reader_open(paimon_sorted_reader **out,
   memcpy(r->keys, request->keys, request->key_count * sizeof *r->keys);
   r->request = *request;
   r->request.keys = r->keys;
-  const paimon_split *const *splits;
-  const size_t count = paimon_scan_splits(request->scan, &splits);
-  for (size_t i = 0; i < count; i++) {
-    r->stored_rows += paimon_split_stored_rows(splits[i]);
-  }
+  r->stored_rows = paimon_scan_stored_rows(request->scan);
   return PAIMON_OK;
 }
 

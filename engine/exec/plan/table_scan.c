@@ -70,12 +70,7 @@ paimon_status pm_table_scan_plan(pm_table_scan *scan, paimon_error *err) {
   }
   paimon_read_builder_set_filter(source->table, scan->filter);
   PM_TRY(paimon_scan_plan(&scan->planned, source->table, err));
-  const paimon_split *const *splits;
-  const size_t count = paimon_scan_splits(scan->planned, &splits);
-  scan->stored_rows = 0;
-  for (size_t i = 0; i < count; i++) {
-    scan->stored_rows += (double)paimon_split_stored_rows(splits[i]);
-  }
+  scan->stored_rows = (double)paimon_scan_stored_rows(scan->planned);
   return PAIMON_OK;
 }
 

@@ -21,6 +21,9 @@ paimon_status paimon_scan_orders_in_one_pass(bool *out, const paimon_scan *scan,
  * sort then keeps only the first rows that fit in memory, and reads again if more are asked for. */
 void paimon_read_builder_expect_early_stop(paimon_read_builder *builder);
 
+/* Returns the sum of paimon_split_stored_rows over the splits of `scan`. */
+int64_t paimon_scan_stored_rows(const paimon_scan *scan);
+
 /* Returns an upper bound on the number of distinct values in an integer or DATE column, from the
  * minimum and maximum in the manifests of `scan`. It reads no file. Returns 0 if the manifests have
  * no bounds, if there are no files, or if the number does not fit in an int64_t. */
